@@ -1,0 +1,17 @@
+from .descent import adagrad as adagrad
+from .descent import gradient_descent as gradient_descent
+from .experts import bayes as bayes
+from .experts import exponential_weights as exponential_weights
+from .learner import Learner as Learner
+from .learner import run as run
+from .numerics import approximately as approximately
+from .numerics import divide as divide
+from .numerics import enclose as enclose
+from .numerics import logdet as logdet
+from .numerics import solve as solve
+from .regression import clipped_ridge as clipped_ridge
+from .regression import ridge as ridge
+from .sets import Ball as Ball
+from .sets import Box as Box
+from .sets import ConvexSet as ConvexSet
+from .sets import Simplex as Simplex

@@ -1,0 +1,30 @@
+"""Online ridge regression. It sees the features x_t, predicts, and then learns y_t."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from .learner import Learner
+from .numerics import solve
+
+
+class RidgeState(NamedTuple):
+    L: Array  # L_0 + sum x x'
+    s: Array  # sum y x
+
+
+def ridge(L0: Array) -> Learner:
+    """m_t = x_t' L_{t-1}^-1 s_{t-1}, for any positive definite L_0."""
+    return Learner(
+        init=lambda: RidgeState(L0, jnp.zeros(len(L0))),
+        predict=lambda state, x: x @ solve(state.L, state.s),
+        update=lambda state, x, y: RidgeState(state.L + jnp.outer(x, x), state.s + y * x),
+    )
+
+
+def clipped_ridge(L0: Array, M: Any) -> Learner:
+    """Ridge with its prediction clipped to [0, M]. The fit is unchanged."""
+    plain = ridge(L0)
+    return replace(plain, predict=lambda state, x: jnp.clip(plain.predict(state, x), 0, M))
