@@ -1,0 +1,279 @@
+"""A claim: one relation, its hypotheses, and the run that gives its names their values."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import sympy
+
+from ..algorithms.learner import Learner
+from .domains import Domain, Positive, Size
+from .errors import MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
+from .formula import Formula, FormulaLike, Relation, formula, relations
+from .parser import spelled
+from .quantities import Definition, EachRound, Fixed, Play, domain_of, mentions, rule
+from .setting import Setting
+
+Expected = Literal["holds", "refuted"]
+Change = tuple[str, ...]  # the method's name and its arguments, as text
+
+
+class Origin(NamedTuple):
+    """Where a claim was found before its changes: a name in a file, or with no file an id in the catalogue."""
+
+    name: str
+    file: str | None = None
+
+
+class Claim:
+    """A statement that is claimed for everything that the adversary may pick.
+
+    Args:
+        statement: a relation with <=, >= or ==. If it has per-round names, it is claimed in every round.
+        setting: the protocol. A lemma needs none.
+        learner: a `Learner`, or a function from names of the setting to one.
+        where: more definitions: parameters, their rules, and quantities.
+        assume: hypotheses, by name or as a list.
+        steps: the lines of the proof in order, by name: relations on the same run, or other claims.
+        expected: "refuted" declares the claim false.
+        repair: the id of the true statement nearest to a false one.
+    """
+
+    def __init__(
+        self,
+        statement: Any,
+        *,
+        setting: Setting | None = None,
+        learner: Any = None,
+        where: Mapping[str, Any] | None = None,
+        assume: Mapping[str, Any] | Sequence[Any] | str = (),
+        steps: Mapping[str, Any] | None = None,
+        id: str = "",
+        title: str = "",
+        source: str = "",
+        expected: Expected = "holds",
+        repair: str = "",
+    ) -> None:
+        self.statement = _statement(statement)
+        self.setting = Setting(setting or {}, where or {})
+        self.learner = learner
+        self.hypotheses = _hypotheses(assume)
+        self.steps = _steps(steps or {})
+        self.id, self.title, self.source, self.expected, self.repair = id, title, source, expected, repair
+        self.origin: Origin | None = None
+        self.changes: tuple[Change, ...] = ()
+        self._validate()
+
+    @property
+    def relation(self) -> sympy.Rel:
+        """The statement as a SymPy relation."""
+        return self.statement.expr
+
+    def __call__(self, **values: FormulaLike) -> sympy.Basic:
+        """The statement's truth at these numbers. `claim.statement.rhs(...)` gives one side."""
+        return self.statement(**values)
+
+    # Changed copies
+
+    def replace(self, statement: Any = None, **fields: Any) -> "Claim":
+        """Another claim from this one's parts. `where` and `assume` add; the other fields replace.
+
+        The copy has no id, and is declared true unless `expected` says otherwise.
+        """
+        if wrong := fields.keys() - _FIELDS:
+            raise unknown("field", min(wrong), _FIELDS)
+        new = copy.copy(self)
+        new.statement = self.statement if statement is None else _statement(statement)
+        new.setting = Setting(fields.pop("setting", self.setting), fields.pop("where", {}))
+        new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))
+        new.steps = _steps(fields.pop("steps", self.steps))
+        vars(new).update({"id": "", "expected": "holds", "repair": "", "origin": None, "changes": ()} | fields)
+        new._validate()
+        return new
+
+    def _changed(self, change: Change, statement: Any = None, **fields: Any) -> "Claim":
+        new = self.replace(statement, **{"id": self.id} | fields)
+        new.origin, new.changes = self.origin, (*self.changes, change)
+        return new
+
+    def set(self, **values: FormulaLike) -> "Claim":
+        """Fix sizes or parameters, or replace their rules: `set(N=2, eta="1/sqrt(T)")`."""
+        new = self
+        for name, value in values.items():
+            new = new._set(spelled(name), formula(value))
+        return new
+
+    def _set(self, name: str, value: Formula) -> "Claim":
+        used = self.reached(steps=True)
+        if name not in used:
+            raise unknown("size or parameter", name, used)
+        old, change = self.definitions[name], ("set", name, value.text)
+        if not isinstance(old, Size):
+            domain = domain_of(old) if isinstance(old, Domain | EachRound | Fixed) else None
+            return self._changed(change, where={name: Fixed(rule(value), domain) if domain else value})
+        if value.names:
+            return self._changed(change, assume=f"{name} == {value}")
+        limit, n = MAX_ROUNDS if name == "T" else MAX_DIMENSION, value()
+        if not n.is_Integer or int(n) not in old or n > limit:
+            raise InputError(f"{name} is an integer {old} and at most the limit of {limit}, not {value}")
+        return self._changed(change, where={name: Size(int(n), int(n))})
+
+    def assume(self, relation: Any, name: str = "") -> "Claim":
+        """Add a hypothesis. Without a name, its text is its name."""
+        text = _chain(relations(relation))
+        return self._changed(("assume", text, name or text), assume={name or text: relation})
+
+    def drop(self, name: str) -> "Claim":
+        """Remove a named hypothesis."""
+        if name not in self.hypotheses:
+            raise unknown("hypothesis", name, self.hypotheses)
+        new = self._changed(("drop", name))
+        del new.hypotheses[name]
+        return new
+
+    def bound(self, rhs: FormulaLike) -> "Claim":
+        """Replace the right side."""
+        old = self.statement
+        return self._changed(("bound", formula(rhs).text), Relation(old.lhs, old.sign, formula(rhs)))
+
+    def scale(self, factor: FormulaLike) -> "Claim":
+        """Multiply the side claimed to be larger; in an identity, the right side."""
+        old, c = self.statement, formula(factor)
+        lhs, rhs = (old.lhs.times(c), old.rhs) if old.flipped else (old.lhs, old.rhs.times(c))
+        return self._changed(("scale", c.text), Relation(lhs, old.sign, rhs))
+
+    def step(self, name: str) -> "Claim":
+        """One line of the proof, as a claim with the id `name`."""
+        if name not in self.steps:
+            raise unknown("step", name, self.steps)
+        line = self.steps[name]
+        if not isinstance(line, Claim):
+            title = f"A step in the proof of {self.id or self.statement}"
+            return self._changed(("step", name), line, id=name, title=title, steps={})
+        new = line.replace(id=name, expected=line.expected, repair=line.repair)
+        new.origin, new.changes = self.origin, (*self.changes, ("step", name))
+        return new
+
+    def found_at(self, origin: Origin) -> "Claim":
+        """The claim as a target of its own. One with no id, or with another's, takes the name that it has there."""
+        new = copy.copy(self)
+        new.id = self.id if self.id and not self.changes else origin.name
+        new.origin, new.changes = origin, ()
+        return new
+
+    def apply(self, changes: Iterable[Change]) -> "Claim":
+        """Make the changes that a command line or a certificate lists."""
+        new = self
+        for method, *arguments in changes:
+            if len(arguments) not in _CHANGES.get(method, ()):
+                raise InputError(f"{[method, *arguments]} is not a change that a claim can take")
+            new = new.set(**dict([arguments])) if method == "set" else getattr(new, method)(*arguments)
+        return new
+
+    # What the statement depends on
+
+    def learner_of(self, play: Play) -> Any:
+        return self.learner if play.learner is None else play.learner
+
+    def reached(self, *, steps: bool = False) -> list[str]:
+        """The defined names that the statement and hypotheses depend on, in the order of definition."""
+        lines = [self.statement, *(link for chain in self.hypotheses.values() for link in chain)]
+        lines += [line for line in self.steps.values() if steps and isinstance(line, Relation)]
+        pending = [(name, f"'{line}'") for line in lines for name in line.names]
+        seen: set[str] = set()
+        while pending:
+            name, user = pending.pop()
+            if name in seen:
+                continue
+            if name not in self.definitions and name != "t":
+                remedy = f"It is used by {user}; define it in where={{...}}."
+                raise unknown("name", name, self.definitions, remedy)
+            seen.add(name)
+            item = self.definitions.get(name)
+            pending += [(other, repr(name)) for other in mentions(item, self.definitions)]
+            if isinstance(item, Play):
+                pending += [(other, "the learner") for other in mentions(self.learner_of(item), self.definitions)]
+            if name == "t" or isinstance(item, EachRound | Play):
+                seen.add("T")
+        return [name for name in self.definitions if name in seen]
+
+    def input_shapes(self, sizes: Mapping[str, int]) -> dict[str, tuple[int, ...]]:
+        """What the adversary picks at these sizes. A per-round input has the rounds as its first axis."""
+        shapes = {}
+        for name in self.reached():
+            item = self.definitions[name]
+            if isinstance(item, Domain | EachRound):
+                axes = ("T", *item.domain.shape) if isinstance(item, EachRound) else item.shape
+                shapes[name] = tuple(sizes[axis] if isinstance(axis, str) else axis for axis in axes)
+        return shapes
+
+    def _validate(self) -> None:
+        if self.expected not in ("holds", "refuted"):
+            raise InputError(f"expected is 'holds' or 'refuted', not {self.expected!r}")
+        if not (self.learner is None or callable(self.learner) or isinstance(self.learner, Learner)):
+            raise InputError(f"a learner is a Learner or a function that returns one, not {self.learner!r}")
+        self.definitions = _with_implied(self.setting.definitions)
+        self.reached(steps=True)
+
+    # Printing
+
+    def __str__(self) -> str:
+        return str(self.statement)
+
+    def __repr__(self) -> str:
+        return f"<Claim {self.id}: {self}>" if self.id else f"<Claim {self}>"
+
+    def hypothesis(self, name: str) -> str:
+        """The text of a hypothesis."""
+        return _chain(self.hypotheses[name])
+
+    def latex(self) -> str:
+        return self.statement.latex()
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex()}$"
+
+
+_FIELDS = {"setting", "learner", "where", "assume", "steps", "id", "title", "source", "expected", "repair"}
+_CHANGES = {"set": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
+
+
+def _statement(value: Any) -> Relation:
+    links = relations(value)
+    if len(links) > 1 or links[0].sign == "!=":
+        raise InputError(f"a claim is one inequality or identity, not {_chain(links)!r}")
+    return links[0]
+
+
+def _steps(steps: Mapping[str, Any]) -> dict[str, "Relation | Claim"]:
+    if not isinstance(steps, Mapping):
+        raise InputError("steps is a dict from each step's name to its relation or claim")
+    return {name: line if isinstance(line, Claim) else _statement(line) for name, line in steps.items()}
+
+
+def _chain(links: Sequence[Relation]) -> str:
+    return str(links[0].lhs) + "".join(f" {link.sign} {link.rhs}" for link in links)
+
+
+def _hypotheses(assume: Any) -> dict[str, tuple[Relation, ...]]:
+    if isinstance(assume, Mapping):
+        return {name: relations(value) for name, value in assume.items()}
+    chains = map(relations, assume if isinstance(assume, list | tuple) else [assume])
+    return {_chain(chain): chain for chain in chains}
+
+
+def _with_implied(stated: Mapping[str, Definition]) -> dict[str, Definition]:
+    """Add T, and the sizes and positive parameters that only domains name."""
+    domains = [domain for item in stated.values() if (domain := domain_of(item))]
+    plays = [item.shape or () for item in stated.values() if isinstance(item, Play)]
+    axes = [a for shape in (*(d.shape for d in domains), *plays) for a in shape if isinstance(a, str)]
+    implied: dict[str, Definition] = {name: Size() for name in ("T", *axes)}
+    implied |= {name: Positive() for domain in domains for name in domain.names if name not in (*implied, "t")}
+    definitions = implied | dict(stated)
+    for name in ("T", *axes):
+        item = definitions[name]
+        if isinstance(item, Formula) and item.expr.is_Integer:
+            definitions[name] = Size(int(item.expr), int(item.expr))
+        elif not isinstance(item, Size):
+            raise InputError(f"{name} is a size, so define it as an integer or a Size(...)")
+    return definitions

@@ -1,0 +1,52 @@
+"""The one error that users' input raises, and the limits past which input is refused."""
+
+import difflib
+import sysconfig
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+MAX_ROUNDS = 10**7
+MAX_DIMENSION = 1000
+MAX_FORMULA_LENGTH = 10_000
+MAX_FORMULA_DEPTH = 60
+MAX_DIGITS = 4000
+
+
+class InputError(ValueError):
+    """A claim, option or file that cannot be used as given. The message names the cause."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> InputError:
+    """An error for a name that is not among the known ones, with the nearest as a suggestion."""
+    names = sorted(known)
+    close = [n for n in names if n.lower() == name.lower()] or difflib.get_close_matches(name, names, n=2)
+    if close:
+        hint = f"Did you mean {' or '.join(map(repr, close))}?"
+    elif len(names) <= 40:
+        hint = f"Known: {', '.join(names) or 'none'}."
+    else:
+        hint = ""
+    return InputError(" ".join(filter(None, (f"unknown {kind} {name!r}.", hint, remedy))))
+
+
+def users_line(error: BaseException) -> str:
+    """The innermost line of a user's own code in the traceback, in brackets, or nothing."""
+    others = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib")]
+    lines = [
+        (Path(frame.f_code.co_filename), line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in ("regretcheck", "jax", "runpy")
+    ]
+    own = [
+        (path, line) for path, line in lines if not any(map(path.is_relative_to, others)) and "<frozen" not in path.name
+    ]
+    return f" ({own[-1][0].name}, line {own[-1][1]})" if own else ""
+
+
+def failure(error: BaseException) -> str:
+    """What a user's code raised and where, without our frames or a library's."""
+    if isinstance(error, InputError):
+        return f"has a mistake{users_line(error)}: {error}"
+    first_line = str(error).strip().partition("\n")[0]
+    return f"raised {type(error).__name__}{users_line(error)}: {first_line}"

@@ -1,0 +1,282 @@
+"""Formulas as people type them, read into unevaluated SymPy trees. Nothing is executed.
+
+SymPy's own parsers run Python, and its evaluation would turn x/x into 1 and so hide where a
+statement is undefined. A form with two common readings is refused, never guessed.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple, NoReturn
+
+import sympy
+from sympy import Expr
+
+from .errors import MAX_DIGITS, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, InputError, unknown
+
+ELEMENTARY: dict[str, Callable[..., Expr]] = {
+    "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "abs": sympy.Abs,
+    "sin": sympy.sin, "cos": sympy.cos, "tan": sympy.tan, "atan": sympy.atan, "arctan": sympy.atan,
+    "sinh": sympy.sinh, "cosh": sympy.cosh, "tanh": sympy.tanh, "erf": sympy.erf,
+    "floor": sympy.floor, "ceil": sympy.ceiling, "sign": sympy.sign,
+    "Gamma": sympy.gamma, "loggamma": sympy.loggamma, "factorial": sympy.factorial,
+}  # fmt: skip
+# These act on arrays or over the rounds, so SymPy only carries their names. The value is the arity.
+STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1} | {
+    f"{name}{over}": 1 for name in ("sum", "max", "min") for over in ("", "_t", "_i")
+}
+FUNCTIONS = {*ELEMENTARY, *STRUCTURAL, "log2", "log10", "binomial"}
+RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
+
+_SPELLINGS = {
+    "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "=": "==",
+    "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "‖": "||", "∥": "||",
+}  # fmt: skip
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+_TOKEN = re.compile(
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+       | (?P<raised>⁻?[{_RAISED[:-1]}]+)
+       | (?P<name>[α-ωΑ-Ωϵϕµ](?:_[A-Za-z0-9_]+|[0-9₀-₉]+)?|[A-Za-z_][A-Za-z0-9_₀-₉]*)
+       | (?P<sign>\*\*|<=|>=|==|!=|\|\||\S)""",
+    re.VERBOSE,
+)
+_CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|", "||": "||"}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def spelled(name: str) -> str:
+    """The one spelling of a name: `η` is `eta`, `λ` and `lambda_` are `lambda`, `L₀` is `L0`."""
+    name = unicodedata.normalize("NFKC", name)
+    described = unicodedata.name(name[:1] or " ", "").split()
+    if described[0] == "GREEK":
+        letter = described[-1].lower().replace("lamda", "lambda")
+        name = (letter.title() if "CAPITAL" in described else letter) + name[1:]
+    return "lambda" if name == "lambda_" else name
+
+
+def negated(x: Expr) -> Expr:
+    return -x if x.is_Rational else sympy.Mul(-1, x, evaluate=False)
+
+
+def quotient(a: Expr, b: Expr) -> Expr:
+    if a.is_Integer and b.is_Integer and b != 0:
+        return a / b
+    inverse = sympy.Pow(b, -1, evaluate=False)
+    return inverse if a == 1 else sympy.Mul(a, inverse, evaluate=False)
+
+
+class Parser:
+    """Recursive descent: chain > sum > product > signed > power > atom."""
+
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_FORMULA_LENGTH:
+            raise InputError(f"a formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}")
+        self.text = text
+        self.tokens = [self._token(match) for match in _TOKEN.finditer(text)]
+        self.tokens.append(Token("end", "", len(text), len(text)))
+        self.position = 0
+        self.depth = 0
+        self.closers: list[str] = []
+
+    @staticmethod
+    def _token(match: re.Match[str]) -> Token:
+        kind, text = str(match.lastgroup), match.group()
+        return Token(kind, spelled(text) if kind == "name" else _SPELLINGS.get(text, text), *match.span())
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def take(self) -> Token:
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def touching(self) -> bool:
+        return self.tokens[self.position - 1].end == self.next.start
+
+    def refuse(self, why: str, token: Token | None = None) -> NoReturn:
+        at = (token or self.next).start
+        first = max(0, at - 60)
+        shown = "".join(c if c.isprintable() else " " for c in self.text[first : at + 40])
+        raise InputError(f"cannot read the formula: {why}\n  {shown}\n  {' ' * (at - first)}^")
+
+    def chain(self) -> tuple[list[tuple[str, Expr]], list[str]]:
+        """Each side with its text, and the relation signs between them."""
+        sides, signs = [], []
+        while True:
+            start = self.next.start
+            expression = self.sum()
+            sides.append((" ".join(self.text[start : self.next.start].split()), expression))
+            if self.next.text not in RELATIONS:
+                break
+            signs.append(self.take().text)
+        if self.next.kind != "end":
+            self.refuse(f"unexpected {self.next.text!r}")
+        return sides, signs
+
+    def sum(self) -> Expr:
+        terms = [self.product()]
+        while self.next.text in ("+", "-"):
+            terms.append(self.product() if self.take().text == "+" else negated(self.product()))
+        return sympy.Add(*terms, evaluate=False)
+
+    def starts_atom(self) -> bool:
+        text = self.next.text
+        if text in ("|", "||"):
+            return self.closers[-1:] not in (["|"], ["||"])
+        return self.next.kind in ("name", "number") or text in ("(", "[", "{", "√")
+
+    def product(self) -> Expr:
+        factors, divisions = [self.signed()], 0
+        divided = False
+        while self.next.text in ("*", "/") or self.starts_atom():
+            if self.next.text == "/":
+                divisions += 1
+                if divisions + self.depth > MAX_FORMULA_DEPTH:
+                    self.refuse(f"it is nested deeper than the limit of {MAX_FORMULA_DEPTH}")
+                self.take()
+                factors, divided = [quotient(sympy.Mul(*factors, evaluate=False), self.signed())], True
+                continue
+            if self.next.text == "*":
+                self.take()
+            elif divided:
+                self.refuse("a/b c may mean (a/b) c or a/(b c); add brackets or a *")
+            elif self.next.kind == "number":
+                self.refuse("an operator is missing before this number")
+            factors.append(self.signed())
+            divided = False
+        return sympy.Mul(*factors, evaluate=False)
+
+    def signed(self) -> Expr:
+        self.depth += 1
+        if self.depth > MAX_FORMULA_DEPTH:
+            self.refuse(f"it is nested deeper than the limit of {MAX_FORMULA_DEPTH}")
+        if self.next.text in ("+", "-"):
+            value = self.signed() if self.take().text == "+" else negated(self.signed())
+        else:
+            value = self.power()
+        self.depth -= 1
+        return value
+
+    def power(self) -> Expr:
+        base, sign = self.atom(), self.next
+        if sign.kind == "raised":
+            digits = self.take().text.translate(str.maketrans(_RAISED, "0123456789-"))
+            if len(digits) > MAX_DIGITS:
+                self.refuse(f"a number has more than {MAX_DIGITS} digits", sign)
+            exponent = sympy.Integer(digits)
+        elif sign.text == "^":
+            self.take()
+            exponent = self.signed()
+            bracketed = self.tokens[self.position - 1].text in _CLOSING.values()
+            if self.starts_atom() and self.touching() and not bracketed:
+                self.refuse("a^bc may mean a^(b c) or (a^b) c; add brackets or a *")
+        else:
+            return base
+        value = sympy.Pow(base, exponent, evaluate=False)
+        if value.is_number and _too_long(base, exponent):
+            self.refuse(f"this power has more than {MAX_DIGITS} digits", sign)
+        return value
+
+    def atom(self) -> Expr:
+        token = self.next
+        if token.kind == "number":
+            return self.number()
+        if token.text in _CLOSING:
+            self.take()
+            (inside,) = self.enclosed(token)
+            if token.text == "|":
+                return sympy.Abs(inside, evaluate=False)
+            return sympy.Function("norm")(inside) if token.text == "||" else inside
+        if token.text == "√" or (token.kind == "name" and token.text in FUNCTIONS):
+            return self.call()
+        if token.kind != "name":
+            found = "the end" if token.kind == "end" else repr(token.text)
+            self.refuse(f"expected a number, a name or a bracket, and found {found}")
+        self.take()
+        if self.next.text in ("(", "[", "{") and self.touching():
+            remedy = f"For a product write {token.text}*(...)."
+            self.refuse(str(unknown("function", token.text, FUNCTIONS, remedy)), token)
+        return sympy.pi if token.text == "pi" else sympy.Symbol(token.text)
+
+    def number(self) -> Expr:
+        token = self.take()
+        digits, _, exponent = token.text.lower().replace("−", "-").partition("e")
+        if len(token.text) > MAX_DIGITS or len(digits) + abs(int(exponent or 0)) > MAX_DIGITS:
+            self.refuse(f"a number has more than {MAX_DIGITS} digits", token)
+        if re.match(r"0[0-9]", digits):
+            self.refuse("a number starts with 0; write 1000 without separators and 0.05 with a point", token)
+        if self.next.text.startswith("_") and self.touching():
+            self.refuse("write a number without separators")
+        return sympy.Rational(Fraction(digits) * Fraction(10) ** int(exponent or 0))
+
+    def enclosed(self, opening: Token, *, commas: bool = False) -> list[Expr]:
+        self.closers.append(_CLOSING[opening.text])
+        items = [self.sum()]
+        while commas and self.next.text == ",":
+            self.take()
+            items.append(self.sum())
+        closer = self.closers.pop()
+        if self.next.text != closer:
+            nested = "; for bars inside bars write abs(...)" if "|" in closer else ""
+            self.refuse(f"expected {closer!r} to close the {opening.text!r}{nested}")
+        self.take()
+        return items
+
+    def call(self) -> Expr:
+        token = self.take()
+        name = "sqrt" if token.text == "√" else token.text
+        if self.next.text in ("(", "[", "{"):
+            arguments = self.enclosed(self.take(), commas=True)
+        elif name in ELEMENTARY and self.starts_atom():
+            arguments = [self.bare_argument(token)]
+        else:
+            self.refuse(f"{name} is a function and needs brackets: {name}(...)")
+        if name in ("max", "min") and len(arguments) > 1:
+            return (sympy.Max if name == "max" else sympy.Min)(*arguments, evaluate=False)
+        arity = 2 if name == "binomial" else STRUCTURAL.get(name, 1)
+        if len(arguments) != arity:
+            self.refuse(f"{name} takes {arity} argument{'s' * (arity > 1)}, not {len(arguments)}", token)
+        if name in STRUCTURAL:
+            return sympy.Function(name)(*arguments)
+        if name in ("log2", "log10"):
+            return quotient(*(sympy.log(x, evaluate=False) for x in (*arguments, int(name[3:]))))
+        return ELEMENTARY.get(name, sympy.binomial)(*arguments, evaluate=False)
+
+    def bare_argument(self, function: Token) -> Expr:
+        """The N of `ln N`, provided that what follows cannot be read as part of it."""
+        self.depth += 1
+        if self.depth > MAX_FORMULA_DEPTH:
+            self.refuse(f"it is nested deeper than the limit of {MAX_FORMULA_DEPTH}")
+        argument = self.atom()
+        self.depth -= 1
+        operators = ("^",) if function.text == "√" else ("^", "*", "/")
+        another_function = self.next.text == "√" or self.next.text in FUNCTIONS
+        continues = self.starts_atom() and not (another_function and not self.touching())
+        if continues or self.next.text in operators or self.next.kind == "raised":
+            self.refuse(f"it is unclear where the argument of {function.text} ends; add brackets")
+        return argument
+
+
+def _too_long(base: Expr, exponent: Expr) -> bool:
+    """Whether a constant power has too many digits, found without computing it."""
+    size, count = _magnitude(base), _magnitude(exponent)
+    return bool(size != 0 and count * abs(sympy.log(size, 10).evalf()) > MAX_DIGITS)
+
+
+def _magnitude(x: Expr) -> Expr:
+    """|x| to 15 digits where x is plain arithmetic, else 0: the certifier copes with the rest."""
+    if x.has(sympy.Function) or x.has(sympy.Max, sympy.Min):
+        return sympy.S.Zero
+    try:
+        value = abs(x.evalf(15))
+    except ZeroDivisionError:
+        return sympy.S.Zero
+    return value if value.is_finite else sympy.S.Zero

@@ -1,0 +1,196 @@
+"""The kinds of thing that a name can stand for in a setting or a claim.
+
+Besides these, a name can be a domain (the adversary picks it once), a `Size`, a formula, or a
+`jax.numpy` function whose parameters are other names.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+from .domains import Domain, ShapeLike, Size, as_shape
+from .errors import InputError
+from .formula import Formula, formula
+from .parser import spelled
+
+Rule = Formula | Callable[..., Any]
+
+
+def rule(value: Any) -> Rule:
+    is_function = callable(value) and not hasattr(value, "free_symbols")
+    return value if is_function else formula(value)
+
+
+def parameters(function: Callable[..., Any], known: Collection[str]) -> dict[str, str]:
+    """The name that each of a function's parameters asks for. One with a default may go without."""
+    try:
+        found = inspect.signature(function).parameters.values()
+    except ValueError as error:
+        raise InputError(f"cannot read the parameters of {function!r}; wrap it in a lambda") from error
+    bound = function.keywords if isinstance(function, partial) else ()
+    plain = (p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name not in bound)
+    return {p.name: spelled(p.name) for p in plain if p.default is p.empty or spelled(p.name) in known}
+
+
+class Quantity:
+    """A definition in terms of rules and other definitions."""
+
+    @property
+    def parts(self) -> Sequence[Any]:
+        return [part for part in vars(self).values() if part is not None]
+
+
+@dataclass(frozen=True)
+class EachRound(Quantity):
+    """The adversary picks a new point of the domain in every round."""
+
+    domain: Domain
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.domain, Domain):
+            raise InputError(f"EachRound takes a domain such as Interval(0, 1), not {self.domain!r}")
+
+
+@dataclass(frozen=True)
+class Region(Quantity):
+    """The domain itself, as a set that learners can project on."""
+
+    domain: Domain
+
+
+@dataclass(frozen=True)
+class Fixed(Quantity):
+    """A choice taken from the adversary. The value must still lie in its domain."""
+
+    value: Rule
+    domain: Domain
+
+
+class State(Quantity):
+    """A recurrence. Its value in a round is the one before that round's `update`."""
+
+    def __init__(self, init: Any, update: Any) -> None:
+        self.init, self.update = rule(init), rule(update)
+
+
+class Over(Quantity):
+    """A per-round value, reduced over the rounds. With `so_far`, over rounds 1 to t."""
+
+    reduction: ClassVar[str]
+
+    def __init__(self, term: Any, *, so_far: bool = False) -> None:
+        self.term, self.so_far = rule(term), so_far
+
+    @property
+    def parts(self) -> Sequence[Any]:
+        return [self.term]
+
+
+class Sum(Over):
+    """The sum over the rounds, entry by entry."""
+
+    reduction = "sum"
+
+
+class Max(Over):
+    """The maximum over the rounds, entry by entry."""
+
+    reduction = "max"
+
+
+class Min(Over):
+    """The minimum over the rounds, entry by entry."""
+
+    reduction = "min"
+
+
+class First(Over):
+    """The value in round 1."""
+
+    reduction = "first"
+
+
+class Last(Over):
+    """The value in round T."""
+
+    reduction = "last"
+
+
+def _names(names: str | Sequence[str]) -> tuple[Formula, ...]:
+    return tuple(map(formula, [names] if isinstance(names, str) else names))
+
+
+class Play(Quantity):
+    """The learner's prediction. It `sees` some values before predicting and `learns` others after.
+
+    `learner` replaces the claim's own, so that two can play in one run.
+    """
+
+    def __init__(
+        self,
+        *,
+        learns: str | Sequence[str],
+        sees: str | Sequence[str] = (),
+        shape: ShapeLike | None = None,
+        learner: Any = None,
+    ) -> None:
+        self.sees, self.learns, self.learner = _names(sees), _names(learns), learner
+        self.shape = None if shape is None else as_shape(shape)
+
+    @property
+    def parts(self) -> Sequence[Any]:
+        return [*self.sees, *self.learns]
+
+
+@dataclass(frozen=True)
+class OfPlay(Quantity):
+    play: str
+    words: ClassVar[str]
+
+    @property
+    def parts(self) -> Sequence[Any]:
+        return [formula(self.play)]
+
+
+class StateBefore(OfPlay):
+    """The state from which the learner made this round's play."""
+
+    words = "the state behind"
+
+
+class StateAfter(OfPlay):
+    """The learner's state after this round's update."""
+
+    words = "the updated state behind"
+
+
+class NextPlay(OfPlay):
+    """What the learner would play after this round's update, seeing what it saw this round."""
+
+    words = "the next"
+
+
+Definition = Domain | Size | Quantity | Rule
+
+
+def definition(value: Any) -> Definition:
+    if isinstance(value, type):
+        raise InputError(f"{value.__name__} is a class; call it, as in {value.__name__}(...)")
+    return value if isinstance(value, Domain | Size | Quantity) else rule(value)
+
+
+def domain_of(item: Definition) -> Domain | None:
+    return item if isinstance(item, Domain) else getattr(item, "domain", None)
+
+
+def mentions(item: Any, known: Collection[str]) -> list[str]:
+    """The names that a definition refers to directly."""
+    if isinstance(item, Formula):
+        return list(item.names)
+    if isinstance(item, Domain):
+        return [*item.names, *(axis for axis in item.shape if isinstance(axis, str))]
+    if isinstance(item, Quantity):
+        return [name for part in item.parts for name in mentions(part, known)]
+    return list(parameters(item, known).values()) if callable(item) else []
