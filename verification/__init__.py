@@ -1,0 +1,1 @@
+"""How a claim is decided: trace it, search it, shrink what is found, and certify it."""

@@ -1,0 +1,1 @@
+"""The only source of verdicts: the traced program, run on exact inputs in enclosures."""

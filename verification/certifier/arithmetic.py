@@ -1,0 +1,291 @@
+"""What each scalar operation means: once for exact and special values, then in Arb and in mpmath.
+
+A value is an exact rational, a finite inexact number, or `Special`. Rationals stay exact while
+they fit the precision, so ties between them are decided. In Arb an inexact number is a ball that
+holds the true value, and a comparison that the balls cannot decide is the ball around 0 and 1.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import arb, fmpq
+
+from ..tracing.tape import FUNCTIONS, ONE, RATIONAL, ZERO, Special
+
+UNDEFINED, UNKNOWN = Special.UNDEFINED, Special.UNKNOWN
+Number = Any
+
+# Where a function takes a rational to a rational.
+_RATIONAL_POINTS = dict.fromkeys(("expm1", "log1p", "sin", "tanh", "atan", "erf"), (ZERO, ZERO)) | {
+    "exp": (ZERO, ONE), "cos": (ZERO, ONE), "log": (ONE, ZERO), "lgamma": (ONE, ZERO),
+}  # fmt: skip
+# The operations whose limit at an infinite argument depends only on the signs of the finite ones.
+_LIMITS: dict[str, Callable[..., Any]] = {
+    "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "neg": np.negative,
+    "abs": np.abs, "square": np.square, "sqrt": np.sqrt, "exp": np.exp, "expm1": np.expm1, "log": np.log,
+    "log1p": np.log1p, "tanh": np.tanh, "lt": np.less, "le": np.less_equal, "eq": np.equal,
+    "mid": np.positive, "nonneg": np.positive, "floor": np.floor,
+}  # fmt: skip
+
+
+class Arithmetic:
+    """The rules that Arb and mpmath share. A subclass supplies the inexact numbers."""
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def rule(self, op: str) -> Callable[..., Number]:
+        """The function that carries out one operation."""
+        if op in ("select", "and", "isnan", "last"):  # these may ignore a special operand
+            return getattr(self, f"_{op}")
+        exact, settled, special = RATIONAL.get(op) if op != "div" else None, self._settled, self._special
+        inexact: Callable[..., Number] = getattr(self, f"_{op}", None) or self._function(op)
+
+        def unary(a: Number) -> Number:
+            kind = type(a)
+            if kind is Special:
+                return special(op, a)
+            return settled(exact(a) if exact and kind is fmpq else inexact(a))
+
+        def binary(a: Number, b: Number) -> Number:
+            first, second = type(a), type(b)
+            if first is Special or second is Special:
+                return special(op, a, b)
+            return settled(exact(a, b) if exact and first is fmpq and second is fmpq else inexact(a, b))
+
+        two = op in ("add", "sub", "mul", "div", "pow", "max", "min", "lt", "le", "eq", "widen")
+        return binary if two else unary
+
+    def _settled(self, x: Number) -> Number:
+        kind = type(x)
+        if kind is fmpq:
+            return x if x.height_bits() <= self.bits else self.inexact(x)
+        return x if kind is Special else self.finite(x)
+
+    def _special(self, op: str, *args: Number) -> Number:
+        for poison in (UNKNOWN, UNDEFINED):
+            if any(x is poison for x in args):
+                return poison
+        if op in ("max", "min"):
+            winner = Special.INFINITY if op == "max" else Special.MINUS_INFINITY
+            return winner if any(x is winner for x in args) else args[type(args[0]) is Special]
+        if op not in _LIMITS:
+            return UNKNOWN
+        signs = [x.value if type(x) is Special else self.sign(x) for x in args]
+        if None in signs and (op == "mul" or (op == "div" and signs[1] is None)):
+            return UNKNOWN
+        with np.errstate(all="ignore"):
+            limit = float(_LIMITS[op](*(float(sign or 0) for sign in signs)))
+        return UNDEFINED if math.isnan(limit) else Special(limit) if math.isinf(limit) else fmpq(int(limit))
+
+    # Decisions
+
+    def sign(self, x: Number) -> int | None:
+        """-1, 0 or 1 where that is certain."""
+        return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
+
+    def _compared(self, a: Number, b: Number, holds: Any, fails: Any) -> Number:
+        # On overlapping balls both tests are false, so neither is ever negated.
+        a, b = self.inexact(a), self.inexact(b)
+        return ONE if holds(a, b) else ZERO if fails(a, b) else self.hull(ZERO, ONE)
+
+    def _lt(self, a: Number, b: Number) -> Number:
+        return self._compared(a, b, operator.lt, operator.ge)
+
+    def _le(self, a: Number, b: Number) -> Number:
+        return self._compared(a, b, operator.le, operator.gt)
+
+    def _eq(self, a: Number, b: Number) -> Number:
+        return self._compared(a, b, operator.eq, operator.ne)
+
+    def _and(self, a: Number, b: Number) -> Number:
+        if type(a) is fmpq:
+            return b if a != 0 else ZERO
+        if type(b) is fmpq:
+            return a if b != 0 else ZERO
+        return UNDEFINED if a is b is UNDEFINED else UNKNOWN if Special in (type(a), type(b)) else self.hull(ZERO, ONE)
+
+    def _isnan(self, a: Number) -> Number:
+        return UNKNOWN if a is UNKNOWN else ONE if a is UNDEFINED else ZERO
+
+    def _select(self, condition: Number, a: Number, b: Number) -> Number:
+        if type(condition) is Special:
+            return condition
+        if (sign := self.sign(condition)) is not None:
+            return a if sign else b
+        if type(a) is Special or type(b) is Special:
+            return a if a is b else UNKNOWN
+        return a if type(a) is type(b) is fmpq and a == b else self.finite(self.hull(a, b))
+
+    def _max(self, a: Number, b: Number) -> Number:
+        x, y = self.inexact(a), self.inexact(b)
+        return a if x >= y else b if x <= y else x.max(y)
+
+    def _min(self, a: Number, b: Number) -> Number:
+        x, y = self.inexact(a), self.inexact(b)
+        return a if x <= y else b if x >= y else x.min(y)
+
+    # Arithmetic with an inexact operand
+
+    def _last(self, a: Number) -> Number:
+        return a
+
+    def _add(self, a: Number, b: Number) -> Number:
+        return self.inexact(a) + self.inexact(b)
+
+    def _sub(self, a: Number, b: Number) -> Number:
+        return self.inexact(a) - self.inexact(b)
+
+    def _mul(self, a: Number, b: Number) -> Number:
+        return self.inexact(a) * self.inexact(b)
+
+    def _neg(self, a: Number) -> Number:
+        return -a
+
+    def _abs(self, a: Number) -> Number:
+        return abs(a)
+
+    def _square(self, a: Number) -> Number:
+        return a * a
+
+    def _div(self, a: Number, b: Number) -> Number:
+        sign = self.sign(b)
+        if sign == 0:
+            return {1: Special.INFINITY, -1: Special.MINUS_INFINITY, 0: UNDEFINED, None: UNKNOWN}[self.sign(a)]
+        if sign is None:
+            return UNKNOWN
+        return a / b if type(a) is type(b) is fmpq else self.inexact(a) / self.inexact(b)
+
+    def _sqrt(self, a: Number) -> Number:
+        if not a >= 0:
+            return UNDEFINED if a < 0 else UNKNOWN
+        if type(a) is fmpq and a.p.is_square() and a.q.is_square():
+            return fmpq(a.p.isqrt(), a.q.isqrt())
+        return self.call("sqrt", self.inexact(a))
+
+    def _pow(self, a: Number, b: Number) -> Number:
+        if type(b) is fmpq and b.q == 1 and b.height_bits() <= 64:
+            return self._whole_power(a, int(b.p))
+        sign = self.sign(a)
+        if sign == 1:
+            if type(a) is fmpq and a == 1:
+                return ONE
+            return self.call("exp", self.inexact(b) * self.call("log", self.inexact(a)))
+        if sign == 0:
+            return {1: ZERO, 0: ONE, -1: Special.INFINITY, None: UNKNOWN}[self.sign(b)]
+        if sign is None and a >= 0 and b > 0:
+            return self.hull(ZERO, self._pow(a.upper(), b))
+        return UNDEFINED if sign == -1 and type(b) is fmpq and b.q != 1 else UNKNOWN
+
+    def _whole_power(self, a: Number, n: int) -> Number:
+        """By multiplying, because Arb's own power is NaN on a ball around 0."""
+        multiply, result = self.rule("mul"), ONE
+        for bit in bin(abs(n))[2:]:
+            result = multiply(result, result)
+            result = multiply(result, a) if bit == "1" else result
+        return result if n >= 0 else self.rule("div")(ONE, result)
+
+    def _function(self, op: str) -> Callable[[Number], Number]:
+        assert op in FUNCTIONS, op
+        point, value = _RATIONAL_POINTS[op]
+        edge = {"log": 0, "log1p": -1, "lgamma": 0}.get(op)
+
+        def rule(a: Number) -> Number:
+            if type(a) is fmpq and a == point:
+                return value
+            if edge is None or a > edge:
+                return self.call(op, self.inexact(a))
+            if op == "lgamma":
+                return UNKNOWN
+            return UNDEFINED if a < edge else Special.MINUS_INFINITY if a == edge else UNKNOWN
+
+        return rule
+
+    # What a subclass supplies, with _floor, _mid, _widen and _nonneg
+
+    def inexact(self, x: Number) -> Number:
+        raise NotImplementedError
+
+    def finite(self, x: Number) -> Number:
+        """x if it is finite, as the rational if it is exactly 0, and otherwise UNKNOWN."""
+        raise NotImplementedError
+
+    def hull(self, a: Number, b: Number) -> Number:
+        raise NotImplementedError
+
+    def call(self, name: str, x: Number) -> Number:
+        raise NotImplementedError
+
+
+class Balls(Arithmetic):
+    """Rigorous enclosures. Use it inside `flint.ctx.workprec(bits)`."""
+
+    def inexact(self, x: Number) -> arb:
+        return x if type(x) is arb else arb(x)
+
+    def finite(self, x: arb) -> Number:
+        return (ZERO if x.is_zero() else x) if x.is_finite() else UNKNOWN
+
+    def hull(self, a: Number, b: Number) -> arb:
+        return self.inexact(a).union(self.inexact(b))
+
+    def call(self, name: str, x: arb) -> arb:
+        return getattr(x, name)()
+
+    def _floor(self, a: arb) -> Number:
+        whole = a.floor()
+        return self._mid(whole) if whole.is_exact() else whole
+
+    def _mid(self, a: arb) -> Number:
+        mantissa, exponent = a.mid().man_exp()
+        return fmpq(mantissa) * fmpq(2) ** int(exponent) if abs(exponent) < 4 * self.bits else a.mid()
+
+    def rule(self, op: str) -> Callable[..., Number]:
+        if op == "mid":  # not settled, or a long midpoint would become a ball again
+            return lambda a: self._mid(a) if type(a) is arb else a
+        return super().rule(op)
+
+    def _widen(self, a: Number, radius: Number) -> Number:
+        if type(radius) is fmpq and radius == 0:
+            return a
+        return self.inexact(a) + arb(0, self.inexact(radius).abs_upper())
+
+    def _nonneg(self, a: Number) -> Number:
+        return a.nonnegative_part() if type(a) is arb else a
+
+
+class Digits(Arithmetic):
+    """Plain high precision in mpmath, with a context of its own: the second opinion."""
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        self.mp = mpmath.MPContext()
+        self.mp.prec = bits
+
+    def inexact(self, x: Number) -> Number:
+        if type(x) is not fmpq:
+            return x
+        return self.mp.make_mpf(mpmath.libmp.from_rational(int(x.p), int(x.q), self.bits, "n"))
+
+    def finite(self, x: Number) -> Number:
+        return (x or ZERO) if self.mp.isfinite(x) else UNKNOWN
+
+    def call(self, name: str, x: Number) -> Number:
+        if name not in ("sqrt", "log", "log1p") and self.mp.mag(x) > 4096:
+            return self.mp.nan  # mpmath would try for ever
+        return getattr(self.mp, "loggamma" if name == "lgamma" else name)(x)
+
+    def _floor(self, a: Number) -> Number:
+        return fmpq(int(self.mp.floor(a))) if self.mp.mag(a) < self.bits else a
+
+    def _mid(self, a: Number) -> Number:
+        return a
+
+    _nonneg = _mid
+
+    def _widen(self, a: Number, radius: Number) -> Number:
+        return a

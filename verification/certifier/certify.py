@@ -1,0 +1,198 @@
+"""What exact inputs say about a claim. Every verdict and printed figure comes from here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from flint import arb, ctx, fmpq
+
+from ..tracing.program import Program
+from ..tracing.tape import ONE, ROUND, Node, Special
+from ..witness import Witness
+from .arithmetic import UNDEFINED, UNKNOWN, Arithmetic, Balls, Digits, Number
+from .enclosure import Enclosure
+from .machine import Machine
+
+FIRST_BITS, MAX_BITS = 256, 2**16
+EQUAL_BITS = 167  # 50 digits
+NUDGE = 256  # how many times its own error a rounded constant is moved, to see what that could explain
+
+Status = Literal["violated", "holds", "infeasible", "undefined", "unresolved"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`small` is the side claimed to be smaller, `margin` is small - large, and `ratio` small / large.
+
+    For a claim on every round or entry, they are those of the worst `round` and `entry`.
+    """
+
+    status: Status
+    bits: int
+    reason: str = ""
+    round: int | None = None
+    entry: int = 0
+    small: Enclosure | None = None
+    large: Enclosure | None = None
+    margin: Enclosure | None = None
+    ratio: float | None = None  # a lower bound
+    equal: bool = False
+
+    def explained(self) -> str:
+        """The status in words."""
+        where = f" in round {self.round}" if self.round else ""
+        return {
+            "violated": f"the claim fails on these inputs{where}",
+            "holds": self.reason or "the claim holds on these inputs",
+            "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
+            "undefined": f"{self.reason}{where}",
+            "unresolved": f"{self.reason}{where} at {self.bits} bits",
+        }[self.status]
+
+    def digits(self) -> int:
+        """Enough digits to see the sides differ."""
+        if self.equal or not (self.margin and self.large):
+            return 10
+        with ctx.workprec(64):
+            lost = (abs(self.large.ball() / self.margin.ball()) + 1).log_base(10)
+        return max(10, min(int(float(lost)) + 4, 200)) if lost.is_finite() else 10
+
+
+def certify(program: Program, witness: Witness, max_bits: int = MAX_BITS, *, second_opinion: bool = True) -> Finding:
+    """Evaluate at rising precision. "violated" has also outlasted the rounded constants and mpmath."""
+    finding = evaluate(program, witness, max_bits)
+    if finding.status != "violated":
+        return finding
+    assert finding.margin is not None
+    with ctx.workprec(finding.bits):
+        for nudges in _nudges([node for node in program.operations if node.op == "rounded"]):
+            nudged = evaluate(program, witness, max_bits, nudges, only=finding)
+            if nudged.status == "unresolved":
+                return nudged
+            if nudged.status != "violated" or not _near(nudged.margin.ball(), finding.margin.ball()):  # type: ignore[union-attr]
+                why = "the sides differ by no more than the rounding of a constant in the code explains"
+                return replace(finding, status="holds", reason=why, ratio=None, equal=True)
+        if second_opinion and not _mpmath_agrees(program, witness, finding):
+            return Finding("unresolved", finding.bits, "mpmath does not confirm what Arb found")
+    return finding
+
+
+def evaluate(
+    program: Program,
+    witness: Witness,
+    max_bits: int = MAX_BITS,
+    nudges: Mapping[Node, int] | None = None,
+    only: Finding | None = None,
+) -> Finding:
+    """Arb's finding alone, with the precision raised until it is settled and its figures are sharp."""
+    bits = only.bits if only else FIRST_BITS
+    while True:
+        with ctx.workprec(bits):
+            finding, sharp = _in_balls(program, witness, bits, nudges, only)
+        if sharp or bits >= max_bits:
+            return finding
+        bits = min(max_bits, 4 * bits)
+
+
+def _machine(program: Program, arithmetic: Arithmetic, nudges: Mapping[Node, int] | None = None) -> Machine:
+    return Machine(program, program.operations, arithmetic, nudges)
+
+
+def _in_balls(
+    program: Program, witness: Witness, bits: int, nudges: Mapping[Node, int] | None, only: Finding | None
+) -> tuple[Finding, bool]:
+    goal, balls = program.goal, Balls(bits)
+    machine, subtract = _machine(program, balls, nudges), balls.rule("sub")
+    doubts: dict[Status, Finding] = {}
+    worst = None
+    for stage, t in machine.run(witness):
+        at = t if stage == ROUND else None
+        for name, node in program.conditions:
+            if node.stage != stage or (met := machine[node]) is ONE or (type(met) is fmpq and met == 1):
+                continue
+            # Parameters at which a hypothesis has no meaning do not satisfy it.
+            if type(met) is fmpq or (met is UNDEFINED and not stage):
+                return Finding("infeasible", bits, name, at), True
+            status: Status = "undefined" if met is UNDEFINED else "unresolved"
+            doubts.setdefault(status, Finding(status, bits, f"the hypothesis '{name}' is {status}", at))
+        for entry in range(len(goal.small)) if stage == goal.stage else ():
+            if only is None or (only.round, only.entry) == (at, entry):
+                small, large = machine[goal.small[entry]], machine[goal.large[entry]]
+                gap = subtract(small, large)
+                rank = _rank(goal.sign, small, large, gap)
+                if worst is None or rank > worst[0]:
+                    worst = rank, at, entry, small, large, gap
+    if doubts:  # a false hypothesis at a higher precision would excuse an undefined one
+        return doubts.get("unresolved") or doubts["undefined"], "unresolved" not in doubts
+    assert worst is not None
+    (level, _), at, entry, small, large, gap = worst
+    status = _LEVELS[level]
+    if status in ("undefined", "unresolved") or type(gap) is Special:
+        return Finding(status, bits, _explained(program, small, large), at, entry), status != "unresolved"
+    quotient = balls.rule("div")(small, large) if goal.sign != "==" and large > 0 else None
+    ratio = None if quotient is None or quotient is UNKNOWN else Enclosure.of(quotient).lower()
+    equal = balls.sign(gap) in (0, None)
+    sharp = equal or type(gap) is fmpq or gap.rel_accuracy_bits() >= 40
+    low, high, margin = map(Enclosure.of, (small, large, gap))
+    return Finding(status, bits, "", at, entry, low, high, margin, ratio, equal), sharp
+
+
+_LEVELS: tuple[Status, ...] = ("holds", "undefined", "unresolved", "violated")
+
+
+def _rank(sign: str, small: Number, large: Number, gap: Number) -> tuple[int, float]:
+    """The index of one comparison's status in _LEVELS, and then how bad it is."""
+    if type(gap) is Special:
+        if gap is Special.MINUS_INFINITY and sign != "==":
+            return 0, -float("inf")
+        return (2 if gap is UNKNOWN else 1), 0.0
+    scale = abs(arb(small)) + abs(arb(large))
+    size = float((arb(gap).mid() / scale.mid()).mid()) if scale.mid() > 0 else -1.0
+    if gap > 0 or (sign == "==" and gap < 0) or (sign == "<" and gap >= 0):
+        return 3, abs(size)
+    if gap < 0 or (sign != "<" and gap == 0):
+        return 0, size
+    # The sides overlap. They count as equal once both are known to 50 digits, or to be 0 to 150.
+    known = gap.rad() * 2**EQUAL_BITS < scale or scale * 2 ** (3 * EQUAL_BITS) < 1
+    return (0, size) if known and sign != "<" else (2, 0.0)
+
+
+def _explained(program: Program, small: Number, large: Number) -> str:
+    names = ("right", "left") if program.claim.statement.flipped else ("left", "right")
+    for name, side in zip(names, (small, large), strict=True):
+        if type(side) is Special:
+            what = {UNDEFINED: "NaN (undefined)", UNKNOWN: "unresolved"}.get(side, "infinite")
+            return f"the {name} side is {what}"
+    return "the sides overlap"
+
+
+def _nudges(rounded: list[Node]) -> list[dict[Node, int]]:
+    """All constants up, all down, and splits that move each pair of them apart in both ways."""
+    splits = range(len(rounded).bit_length() + 1 if len(rounded) > 1 else len(rounded))
+    return [
+        {node: way * NUDGE * (-1 if k >> bit & 1 else 1) for k, node in enumerate(rounded)}
+        for bit in splits
+        for way in (1, -1)
+    ]
+
+
+def _near(other: arb, margin: arb) -> bool:
+    return bool(2 * abs(other - margin) < abs(margin) or (margin.is_zero() and other.is_zero()))
+
+
+def _mpmath_agrees(program: Program, witness: Witness, finding: Finding) -> bool:
+    goal, digits = program.goal, Digits(finding.bits + 64)
+    machine = _machine(program, digits)
+    gap: Number = UNKNOWN
+    for stage, t in machine.run(witness):
+        if any(machine[node] != ONE for _, node in program.conditions if node.stage == stage):
+            return False
+        if stage == goal.stage and finding.round in (None, t):
+            gap = digits.rule("sub")(machine[goal.small[finding.entry]], machine[goal.large[finding.entry]])
+    if type(gap) is Special or finding.margin is None:
+        return False
+    if type(gap) is not fmpq:
+        negative, mantissa, exponent, _ = gap._mpf_
+        gap = arb((-int(mantissa) if negative else int(mantissa), int(exponent)))
+    margin = finding.margin.ball()
+    return margin.overlaps(arb(gap)) or _near(arb(gap), margin)

@@ -1,0 +1,83 @@
+"""Running a traced program on exact inputs, in either arithmetic."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+from flint import fmpq
+
+from ..tracing.program import Program
+from ..tracing.tape import END, LEAVES, ROUND, START, Node, rational
+from ..witness import Witness
+from .arithmetic import Arithmetic, Number
+
+
+class Machine:
+    """Computes all that `outputs` need. `nudges` scales each rounded constant by 1 + nudge * its error."""
+
+    def __init__(
+        self,
+        program: Program,
+        outputs: Iterable[Node],
+        arithmetic: Arithmetic,
+        nudges: Mapping[Node, int] | None = None,
+    ) -> None:
+        self.program = program
+        nodes = program.needed([*outputs, program.T])
+        self.slot = {node: k for k, node in enumerate(nodes)}
+        self.values: list[Number] = [node.value for node in nodes]
+        rules: dict[str, Callable[..., Number]] = {}
+        self.code: dict[int, list[tuple[int, Callable[..., Number], list[int]]]] = {START: [], ROUND: [], END: []}
+        for k, node in enumerate(nodes):
+            if node.op == "rounded":
+                number, error = map(rational, node.value)
+                self.values[k] = number * (1 + error * (nudges or {}).get(node, 0))
+            elif node.op not in LEAVES:
+                if node.op not in rules:
+                    rules[node.op] = arithmetic.rule(node.op)
+                self.code[node.stage].append((k, rules[node.op], [self.slot[arg] for arg in node.args]))
+
+    def __getitem__(self, node: Node) -> Number:
+        return self.values[self.slot[node]]
+
+    def _execute(self, stage: int) -> None:
+        values = self.values
+        for k, rule, args in self.code[stage]:
+            if len(args) == 2:
+                values[k] = rule(values[args[0]], values[args[1]])
+            elif len(args) == 1:
+                values[k] = rule(values[args[0]])
+            else:
+                values[k] = rule(values[args[0]], values[args[1]], values[args[2]])
+
+    def run(self, witness: Witness) -> Iterator[tuple[int, int]]:
+        """Yield the stage and the round each time that new values can be read."""
+        program, values, slot = self.program, self.values, self.slot
+        columns = []
+        for name, point in program.inputs.items():
+            for index, node in np.ndenumerate(point.nodes):
+                if (k := slot.get(node)) is None:
+                    continue
+                if point.each_round:
+                    columns.append((k, witness.inputs[name][(slice(None), *index)]))
+                else:
+                    values[k] = rational(witness.inputs[name][index])
+        values[slot[program.T]] = fmpq(witness.rounds)
+        self._execute(START)
+        yield START, 0
+
+        states = [
+            (slot[node], slot[first], slot[after]) for node, (first, after) in program.states.items() if node in slot
+        ]
+        upcoming = [values[first] for _, first, _ in states]
+        for t in range(1, witness.rounds + 1) if any(node.stage == ROUND for node in slot) else ():
+            if program.t in slot:
+                values[slot[program.t]] = fmpq(t)
+            for k, column in columns:
+                values[k] = rational(column[t - 1])
+            for (k, _, _), value in zip(states, upcoming, strict=True):
+                values[k] = value
+            self._execute(ROUND)
+            yield ROUND, t
+            upcoming = [values[after] for _, _, after in states]
+        self._execute(END)
+        yield END, witness.rounds

@@ -1,0 +1,39 @@
+"""One claim on inputs that come from outside, with no search."""
+
+from ..bounds.claim import Claim
+from ..bounds.domains import Size
+from ..bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
+from .certifier.certify import Finding, certify
+from .outcome import Evidence
+from .tracing.program import NeedsFixedHorizon, Program
+from .witness import Witness
+
+
+def traced(claim: Claim, sizes: dict[str, int]) -> Program:
+    """The program for these sizes, T among them if the claim has rounds."""
+    try:
+        return Program(claim, {name: n for name, n in sizes.items() if name != "T"})
+    except NeedsFixedHorizon:
+        return Program(claim, sizes)
+
+
+def examine(claim: Claim, witness: Witness) -> Evidence:
+    """What the certifier finds. Sizes or shapes that do not fit the claim are an `InputError`."""
+    ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
+    for name, size in ranges.items():
+        n, limit = witness.sizes.get(name), MAX_ROUNDS if name == "T" else MAX_DIMENSION
+        if type(n) is not int or not 1 <= n <= limit:
+            raise InputError(f"the size {name} must be an integer from 1 to the limit of {limit}, not {n!r}")
+        if n not in size:
+            return Evidence(Witness({}, {}), Finding("infeasible", 0, f"{name} {size}"), "")
+    sizes = {name: witness.sizes[name] for name in sorted(ranges, key=lambda name: name != "T")}
+    shapes = claim.input_shapes(sizes)
+    for name, shape in shapes.items():
+        if name not in witness.inputs:
+            raise InputError(f"the input {name} is missing")
+        if witness.inputs[name].shape != shape:
+            raise InputError(
+                f"the input {name} has the shape {witness.inputs[name].shape}, where the sizes call for {shape}"
+            )
+    program, witness = traced(claim, sizes), Witness(sizes, {name: witness.inputs[name] for name in shapes})
+    return Evidence(witness, certify(program, witness), program.fingerprint)

@@ -1,0 +1,66 @@
+"""What a check found."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..bounds.claim import Claim
+from .certifier.certify import Finding
+from .witness import Witness
+
+Verdict = Literal["refuted", "proved", "survived", "undecided"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Exact inputs, and what the certifier found on them."""
+
+    witness: Witness
+    finding: Finding
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Searched:
+    """Counts of the runs made in floats, and the values that each size took."""
+
+    runs: int = 0
+    sizes: dict[str, list[int]] = field(default_factory=dict)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A verdict on a claim.
+
+    `evidence` is the smallest counterexample, or the closest approach, or the input that left the
+    claim undecided. `widest` is the counterexample with the largest ratio, and `longest` the closest
+    approach on a long run.
+    """
+
+    claim: Claim
+    verdict: Verdict
+    reason: str = ""
+    evidence: Evidence | None = None
+    widest: Evidence | None = None
+    longest: Evidence | None = None
+    searched: Searched = field(default_factory=Searched)
+    seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim came out as it was declared."""
+        return self.verdict in (("refuted",) if self.claim.expected == "refuted" else ("survived", "proved"))
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return self.evidence.witness.sizes if self.evidence else {}
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """Each input as a `Fraction`, or a NumPy array of them."""
+        return {name: x[()] for name, x in self.evidence.witness.inputs.items()} if self.evidence else {}
+
+    @property
+    def ratio(self) -> float | None:
+        """A certified lower bound on the side claimed smaller over the side claimed larger."""
+        return self.evidence.finding.ratio if self.evidence else None

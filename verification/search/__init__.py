@@ -1,0 +1,1 @@
+"""Finding bad inputs in float64. Nothing here is evidence."""

@@ -1,0 +1,133 @@
+"""The whole search: ladders at several dimensions, swept with doubling work where the ratio still grows."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...bounds.claim import Claim
+from ..tracing.program import NeedsFixedHorizon, Program
+from .effort import Effort
+from .ladder import PER_COMPILED_OPERATION, Ladder
+from .objective import INFEASIBLE
+from .sizes import LADDER, Sizes
+from .space import Point
+from .strategies import drawn_scripts
+
+FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
+SCRIPTS = 48
+
+
+class Adversary:
+    def __init__(self, claim: Claim, seed: int, effort: Effort) -> None:
+        self.claim, self.seed, self.effort = claim, seed, effort
+        self.sizes = Sizes(claim)
+        self.plan = self.sizes.dimensions()
+        try:
+            first = Program(claim, self.plan[0])
+        except NeedsFixedHorizon:
+            self.plan = self.sizes.dimensions(with_horizon=True)
+            first = Program(claim, self.plan[0])
+        self.scripts = drawn_scripts(seed, SCRIPTS)
+        self.ladders = [Ladder(first, self.scripts, seed, effort)]
+        self.waiting = self.plan[1:]
+
+    def ladder(self, sizes: dict[str, int]) -> Ladder:
+        for ladder in self.ladders:
+            if ladder.program.sizes == sizes:
+                return ladder
+        self.ladders.append(Ladder(Program(self.claim, sizes), self.scripts, self.seed, self.effort))
+        return self.ladders[-1]
+
+    def fewer_dimensions(self, ladder: Ladder) -> list[dict[str, int]]:
+        """Allowed sizes below this ladder's, the smallest first."""
+        sizes = ladder.program.sizes
+        lower = [sizes | {name: n - k} for name, n in sizes.items() for k in (3, 2, 1) if n > k]
+        options = self.plan[: self.plan.index(sizes)] + [s for s in lower if self.sizes.permits(s)]
+        return sorted((s for k, s in enumerate(options) if s not in options[:k]), key=lambda s: sum(s.values()))
+
+    def allowed(self, ladder: Ladder, horizons: list[int] | None = None) -> list[int]:
+        return self.sizes.horizons(ladder.program.sizes, horizons)
+
+    def results(self) -> list[tuple[Ladder, Point]]:
+        """The best feasible point at each size that the claim covers, best first."""
+        found = [
+            (ladder, point)
+            for ladder in self.ladders
+            for T in self.allowed(ladder, sorted(ladder.rungs))
+            for point in ladder.feasible(T)[:1]
+        ]
+        return sorted(found, key=lambda pair: -pair[1].merit)
+
+    def visits(self) -> Iterator[tuple[Ladder, int]]:
+        """Search until the effort is spent, yielding after each visit to a size that the claim covers."""
+        for sweep in itertools.count():
+            work, before = FIRST_WORK * 2 ** min(sweep, 10), self.effort.work
+            leader = max(self.ladders, key=self._promise)
+            for ladder in list(self.ladders):
+                yield from self._sweep(ladder, work if ladder is leader else work / 4, leader, sweep)
+            if sweep and self.waiting and self.effort.left > 0 and self._affordable(self.waiting[0]):
+                yield from self._sweep(self.ladder(self.waiting.pop(0)), max(FIRST_WORK, work / 4), leader, sweep)
+            if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):
+                return
+
+    def _affordable(self, sizes: dict[str, int]) -> bool:
+        if len(self.ladders) < 2:
+            return True
+        last = self.ladders[-1]
+        growth = np.prod(list(sizes.values())) / np.prod(list(last.program.sizes.values()))
+        return last.size * PER_COMPILED_OPERATION * max(1, growth) ** 2 < 0.5e9 * self.effort.left
+
+    def _promise(self, ladder: Ladder) -> float:
+        """The merit on the longer half of the ladder, with a small preference for small programs."""
+        merits = [ladder.rungs[T].merit for T in self._rungs(ladder) if T in ladder.rungs]
+        best = max(merits[len(merits) // 2 :] if self.allowed(ladder)[0] == 1 else merits[-2:], default=-np.inf)
+        return best - abs(best) * 0.02 * self.ladders.index(ladder) - 1e-9 * ladder.size
+
+    def _rungs(self, ladder: Ladder) -> list[int]:
+        """Horizons that double up to the longest allowed. Below the shortest allowed they are scaffolding."""
+        allowed = self.allowed(ladder)
+        if "T" in ladder.program.sizes:
+            return allowed
+        shortest = allowed[0]
+        below = {max(1, round(shortest / 2**k)) for k in range(1, 20)} - {shortest}
+        above = {next(T for T in allowed if n <= T) for n in LADDER if 1.4 * shortest <= n <= allowed[-1]}
+        return sorted({shortest, *below, *above} | ({allowed[-1]} if allowed[-1] < LADDER[-1] else set()))
+
+    def _sweep(self, ladder: Ladder, work: float, leader: Ladder, sweep: int) -> Iterator[tuple[Ladder, int]]:
+        rungs = self._rungs(ladder)
+        drawn = [self.scripts[(2 * sweep + k) % len(self.scripts)].horizon for k in (0, 1)]
+        extra = self.allowed(ladder, [drawn[0], drawn[1] % 12 + 1]) if sweep else []
+        covered = set(self.allowed(ladder, rungs)) | set(extra)
+        shortest, gained = min(covered), False
+        merits: list[float] = []
+        for T in sorted({*rungs, *extra}):
+            # The first ladder reaches a horizon that counts, whatever that costs.
+            owed = sweep == 0 and shortest >= T
+            growing = (
+                len(merits) > 1 and merits[-1] > INFEASIBLE and merits[-1] - merits[-2] > 0.02 * abs(merits[-1]) + 1e-9
+            )
+            reach = 8 if growing and (ladder is leader or shortest >= T) else 1
+            least = ladder.least_work(T)
+            if not owed and (
+                self.effort.left <= 0 or least > min(reach * max(work, 2 * FIRST_WORK), 1e9 * self.effort.left)
+            ):
+                return
+            rung = ladder.rungs.get(T)
+            share = 1 if rung is None or (gained and growing) else 0.5 ** min(rung.stale, 4)
+            share *= 8 if len(rungs) == 1 else 3 if covered == {T} else 1
+            if not owed and rung and share * work < least / 2:
+                merits += [rung.merit] * (T in rungs)
+                continue
+            self.effort.report(", ".join(f"{k} = {n}" for k, n in ({"T": T} | ladder.program.sizes).items()))
+            amount = min(share * work, 1e9 * self.effort.left)
+            rung = ladder.visit(T, amount, self.guests(ladder, T), self.effort.out_of_time)
+            gained = not rung.stale
+            merits += [rung.merit] * (T in rungs)
+            if T in covered:
+                yield ladder, T
+
+    def guests(self, ladder: Ladder, T: int) -> list[Point]:
+        """The best points of this horizon at the other dimensions."""
+        best = [(other, point) for other in self.ladders if other is not ladder for point in other.feasible(T)[:1]]
+        return [ladder.moves.embedded(point, other.space) for other, point in best for _ in range(2)]

@@ -1,0 +1,161 @@
+"""The search at fixed dimensions: a ladder of horizons, each started from its neighbours' best."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..tracing.program import Program
+from .ascent import Ascent
+from .effort import Effort
+from .moves import Moves
+from .native import LANES
+from .objective import INFEASIBLE, Batch, Objective
+from .reactive import Reactive
+from .space import Point
+from .strategies import Script
+
+# The Python around the kernels, in the nanoseconds of `Objective.cost`.
+PER_MOVE, PER_BATCH, PER_STEP, PER_COMPILED_OPERATION = 40e3, 300e3, 25e3, 250e3
+MEMORY = 2**25  # floats in one batch
+KEPT = 6
+
+
+@dataclass
+class Rung:
+    """The best points found at one horizon, best first."""
+
+    points: list[Point] = field(default_factory=list)
+    stale: int = 0  # visits since the last real gain
+
+    @property
+    def merit(self) -> float:
+        return self.points[0].merit if self.points else -np.inf
+
+
+def best_distinct(points: Sequence[Point], count: int) -> list[Point]:
+    """The best points, passing over those whose merit shows them to be copies."""
+    kept: list[Point] = []
+    for point in sorted((p for p in points if p.merit > -np.inf), key=lambda p: -p.merit):
+        if len(kept) < count and (not kept or kept[-1].merit - point.merit > 1e-5 * abs(point.merit)):
+            kept.append(point)
+    return kept
+
+
+class Ladder:
+    def __init__(self, program: Program, scripts: Sequence[Script], seed: int, effort: Effort) -> None:
+        self.program, self.effort = program, effort
+        self.objective = objective = Objective(program)
+        self.space = objective.space
+        self.ascent, self.reactive = Ascent(objective), Reactive(objective)
+        self.moves = Moves(self.space, scripts, f"{seed} {sorted(program.sizes.items())}")
+        self.rungs: dict[int, Rung] = {}
+        self.undefined: list[Point] = []  # NaN in floats, for the certifier to look at
+        self.size = sum(kernel.size for kernel in objective.forward)
+        effort.spend(self.size * PER_COMPILED_OPERATION)
+
+    def _batch(self, points: Sequence[Point]) -> Batch:
+        return Batch(self.objective, np.stack([p.given for p in points]), np.stack([p.rows for p in points]))
+
+    def _most_lanes(self, T: int) -> int:
+        floats = (T + 1) * (len(self.objective.states) + 8 * len(self.space.row) + 1)
+        return max(LANES, MEMORY // floats // LANES * LANES)
+
+    def scored(self, points: Sequence[Point]) -> list[Point]:
+        """The points, moved into the space, with their merits."""
+        T, result = len(points[0].rows), []
+        lanes = self._most_lanes(T)
+        for first in range(0, len(points), lanes):
+            batch = self._batch(points[first : first + lanes])
+            merits = batch.scores()
+            self.effort.spend(PER_BATCH + batch.count * self.objective.cost(T), batch.count)
+            if (merits > 0).any():  # only the backward sweep tells a violation from rounding
+                merits = batch.with_gradient()().ravel()
+                self.effort.spend(PER_BATCH + batch.count * self.objective.cost(T, gradient=True))
+            result += batch.points(merits)
+        self.undefined += [p for p in result if np.isnan(p.merit)][:2]
+        return [p._replace(merit=-np.inf) if np.isnan(p.merit) else p for p in result]
+
+    def climbed(
+        self, points: Sequence[Point], steps: int, rates: tuple[float, float] = (0.003, 0.3), **options: object
+    ) -> list[Point]:
+        T, noise = len(points[0].rows), self.moves.noise
+        first = np.exp(noise.uniform(np.log(rates[0]), np.log(rates[1]), (len(points), 1))) * np.stack(
+            [np.exp(noise.uniform(-3, 0, len(points))), np.ones(len(points))], axis=1
+        )
+        self.effort.spend(PER_BATCH + steps * self._step_cost(T, len(points)), steps * len(points))
+        return self.ascent.climb(self._batch(points), first, steps, **options)  # type: ignore[arg-type]
+
+    def _step_cost(self, T: int, lanes: int) -> float:
+        return PER_STEP + lanes * self.objective.cost(T, gradient=True)
+
+    def _move_cost(self, T: int) -> float:
+        return PER_MOVE + self.objective.cost(T) + 12 * T * len(self.space.row)
+
+    def least_work(self, T: int) -> float:
+        """What a visit needs to be of any use."""
+        return 40 * self._step_cost(T, LANES) + 24 * self._move_cost(T)
+
+    def neighbours(self, T: int) -> list[Rung]:
+        """The nearest rung below and above."""
+        known = [n for n, rung in self.rungs.items() if rung.points]
+        nearest = max((n for n in known if n < T), default=0), min((n for n in known if n > T), default=0)
+        return [self.rungs[n] for n in nearest if n]
+
+    def visit(
+        self, T: int, work: float, guests: Sequence[Point] = (), stop: Callable[[], bool] = lambda: False
+    ) -> Rung:
+        """Spend about this much work at one horizon: propose, evolve, climb."""
+        rung, moves, choice = self.rungs.setdefault(T, Rung()), self.moves, self.moves.random.choice
+        work = max(work, self.least_work(T))
+        proposals = int(0.4 * work / self._move_cost(T))
+        count = min(max(4, proposals // 6), 4 * self._most_lanes(T), 400)
+        nearby = [p for other in self.neighbours(T) for p in (*other.points, *other.points[:1] * 5)] + list(guests)
+        families = [[moves.fresh(T) for _ in range(count if nearby else 3 * count)]]
+        if nearby:
+            families.append([moves.stretched(choice(nearby), T) for _ in range(2 * count)])
+        if self.reactive.possible and T > 1:
+            pool = [p for family in families for p in family] + rung.points
+            families.append(self.reactive.answers([choice(pool) for _ in range(count // 2)], moves.noise))
+        made = [point for family in families for point in family]
+        self.effort.spend(len(made) * (self._move_cost(T) - self.objective.cost(T)))
+        scored = iter(self.scored(made))
+        families = [[next(scored) for _ in family] for family in families]
+        elite = best_distinct([*rung.points, *(p for family in families for p in family)], KEPT)
+        if not elite:
+            return rung
+        elite = self.evolved(elite, proposals - len(made), stop)
+
+        budget = 0.6 * work
+        lanes = LANES * int(
+            np.clip(np.sqrt(budget / (60 * LANES * self._step_cost(T, 1) - 59 * LANES * PER_STEP)), 1, 16)
+        )
+        lanes = min(lanes, self._most_lanes(T))
+        # The best so far take half of the lanes, and each family's best share the rest.
+        starts = [elite[k // 2 % len(elite)] for k in range(lanes // 2)]
+        ranked = [best_distinct(family, lanes) or elite for family in families]
+        ranked = [ranked[min(1, len(ranked) - 1)], *ranked]
+        starts += [(f := ranked[k % len(ranked)])[k // len(ranked) % len(f)] for k in range(lanes - len(starts))]
+        steps = int(np.clip(budget / self._step_cost(T, lanes), 40, 3000))
+        found = self.climbed(starts, steps, stop=stop)
+        before = rung.merit
+        rung.points = best_distinct([*found, *rung.points], KEPT)
+        rung.stale = 0 if rung.merit - before > 0.01 * abs(rung.merit) + 1e-9 else rung.stale + 1
+        return rung
+
+    def evolved(self, elite: list[Point], proposals: int, stop: Callable[[], bool]) -> list[Point]:
+        """Generations of random jumps, each keeping the best: the search that needs no gradient."""
+        T = len(elite[0].rows)
+        brood = min(LANES * max(2, int(np.sqrt(max(proposals, 0)) / 2)), self._most_lanes(T))
+        for _ in range(proposals // brood):
+            if stop():
+                break
+            parents = (elite[int(len(elite) * self.moves.random.random() ** 3)] for _ in range(brood))
+            children = [self.moves.mutated(parent) for parent in parents]
+            self.effort.spend(brood * (self._move_cost(T) - self.objective.cost(T)))
+            # Children go first, so that they can drift along a plateau.
+            elite = best_distinct([*self.scored(children), *elite], KEPT)
+        return elite
+
+    def feasible(self, T: int) -> list[Point]:
+        return [p for p in self.rungs.get(T, Rung()).points if p.merit > INFEASIBLE]

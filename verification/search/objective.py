@@ -1,0 +1,232 @@
+"""A claim as a number to maximise, compiled with its gradient for every horizon and batch size."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..tracing.program import Program
+from ..tracing.tape import END, ROUND, START, Node, array, each, fold, needed, select
+from ..tracing.values import Comparison
+from .adjoint import pull_back
+from .native import LANES, Kernel
+from .space import Point, Space
+
+INFEASIBLE = -1e12  # merits below this belong to points that break a hypothesis
+SLACK = 1e-14  # rounding that a hypothesis is forgiven here; the certifier forgives none
+ROUNDING = 2.0**-50
+
+
+def _terms(node: Node) -> list[Node]:
+    terms: list[Node] = []
+    pending = [node]
+    while pending and len(terms) + len(pending) < 50:
+        node = pending.pop()
+        if node.op in ("add", "sub", "neg"):
+            pending += node.args
+        else:
+            terms.append(node)
+    return terms + pending
+
+
+def _excess(small: Node, large: Node, *, absolute: bool, symmetric: bool) -> Node:
+    """small - large, relative to the size of `large` or of both. NaN where that is undefined."""
+    gap = abs(small - large) if absolute else small - large
+    if small.tape.zero in (small, large):  # `a - b <= 0` is judged as `a <= b` would be
+        terms = _terms(large if small is small.tape.zero else small)
+        scale = fold("add", abs(array(terms))) if len(terms) > 1 else small.tape.one
+    else:
+        scale = abs(small) + abs(large) if symmetric else abs(large)
+    scale = select(each("eq", scale, 0), abs(gap), scale)
+    # 0 <= 0 says little, and must not hide the points that say more.
+    excess = select(each("eq", scale, 0), -1, each("ratio", gap, scale))
+    return select(each("eq", gap, -np.inf), -1, excess)
+
+
+def _score(goal: Comparison) -> Node:
+    """Above 0 where the claim fails. For an inequality between positive sides, their ratio less 1."""
+    identity = goal.sign == "=="
+    pairs = zip(goal.small, goal.large, strict=True)
+    return fold("max", [_excess(*pair, absolute=identity, symmetric=identity) for pair in pairs])
+
+
+def _violation(hypothesis: Comparison) -> Node:
+    total = hypothesis.small[0].tape.zero
+    for small, large in zip(hypothesis.small, hypothesis.large, strict=True):
+        if hypothesis.sign != "!=":
+            total += each("max", _excess(small, large, absolute=hypothesis.sign == "==", symmetric=True), 0)
+        if hypothesis.sign in ("<", "!="):
+            total += each("eq", small - large, 0) * (100 * SLACK)
+    return select(each("isnan", total), 1, total) if hypothesis.stage == START else total
+
+
+class Objective:
+    """The kernels of one program: before, during and after the rounds, forwards and backwards."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.space, self.tape = program, Space(program), program.tape
+        tape, space = self.tape, self.space
+        self.T = [program.T if program.T.op == "input" else tape.input()]
+        links = dict(program.states)
+
+        def running(first: float, update: Callable[[Node], Node]) -> Node:
+            state = tape.input(ROUND)
+            links[state] = tape.constant(first), update(state)
+            return each("last", links[state][1])
+
+        score, violations = _score(program.goal), dict.fromkeys((START, ROUND, END), tape.zero)
+        if program.goal.each_round:
+            looked_at = each("le", (space.given[0] + 1) / 2 * program.T, program.t)
+            this_round = score
+            score = running(-1e300, lambda worst: each("max", worst, select(looked_at, this_round, -1e300)))
+        for hypothesis in [*program.hypotheses, *space.nonempty()]:
+            # The ladder passes through horizons that a hypothesis on sizes alone rules out.
+            if any(n.op == "input" and n is not program.T for n in needed(hypothesis.small + hypothesis.large)):
+                violations[hypothesis.stage] += _violation(hypothesis)
+        violation = violations[START] + violations[END]
+        if violations[ROUND] is not tape.zero:
+            violation += running(0, lambda total: total + violations[ROUND])
+
+        # A value of the last round is read from a state that holds it.
+        reached = needed([score, violation], links)
+        holders = {links[node][1]: node for node in reached if node in links}
+        self.states = [node for node in reached if node in links]
+        lasts = [node for node in reached if node.op == "last"]
+        for term in (node.args[0] for node in lasts if node.args[0] not in holders):
+            holders[term] = tape.input(ROUND)
+            links[holders[term]] = tape.zero, term
+            self.states.append(holders[term])
+        self.finals = {state: tape.input(END) for state in self.states}
+        rewrite = space.decoder(space.row)
+        rewrite.done.update({node: self.finals[holders[node.args[0]]] for node in lasts})
+        self.firsts, self.nexts = (rewrite(links[state][k] for state in self.states) for k in (0, 1))
+        self.score, self.violation = rewrite([score, violation])
+        self.plays = [rewrite(nodes.flat) for nodes in program.plays()]
+        later = needed([*self.nexts, self.score, self.violation])
+        early = [arg for node in later if node.stage for arg in node.args] + [*self.nexts, self.score, self.violation]
+        self.constants = list(dict.fromkeys(x for x in early if x.stage == START and x.op not in ("const", "rounded")))
+
+    @property
+    def round_inputs(self) -> list[Sequence[Node]]:
+        return [self.constants, [self.program.t], list(self.space.row), self.states]
+
+    @cached_property
+    def forward(self) -> tuple[Kernel, Kernel, Kernel]:
+        return (
+            Kernel([list(self.space.given), self.T], [self.constants, self.firsts]),
+            Kernel(self.round_inputs, [self.nexts]),
+            Kernel([self.constants, list(self.finals.values())], [[self.score, self.violation]]),
+        )
+
+    @cached_property
+    def backward(self) -> tuple[Kernel, Kernel, Kernel]:
+        tape, given, row, finals = self.tape, list(self.space.given), list(self.space.row), list(self.finals.values())
+        d_constants, d_states = (list(tape.inputs(len(nodes))) for nodes in (self.constants, self.states))
+        penalty, noise = tape.input(), tape.input()
+        # Far from 0 the score is climbed in its logarithm, which keeps the steps alike.
+        size = 1 + abs(self.score)
+        (d_end, d_finals), end_noise = pull_back(
+            [self.score, self.violation], [1 / size, -penalty], [self.constants, finals], tape.zero
+        )
+        (d_round, d_row, d_before), round_noise = pull_back(
+            self.nexts, d_states, [self.constants, row, self.states], noise
+        )
+        (d_given, _), start_noise = pull_back(
+            self.constants + self.firsts, d_constants + d_states, [given, self.T], noise
+        )
+        return (
+            Kernel([self.constants, finals, [penalty]], [d_end, d_finals, [end_noise]]),
+            Kernel(
+                [*self.round_inputs, d_constants, d_states, [noise]],
+                [[a + b for a, b in zip(d_constants, d_round, strict=True)], d_before, [round_noise], d_row],
+            ),
+            Kernel([given, self.T, d_constants, d_states, [noise]], [d_given, [start_noise]]),
+        )
+
+    @cached_property
+    def retractions(self) -> list[Kernel]:
+        pairs = enumerate((self.space.given, self.space.row))
+        return [Kernel([list(x)], [self.space.retract(x, bool(each_round))]) for each_round, x in pairs]
+
+    def cost(self, T: int, *, gradient: bool = False) -> float:
+        """The work of one run, in nanoseconds of an ordinary core. It is counted, never timed."""
+        start, each_round, end = self.forward
+        once, per_round = start.cost + end.cost, each_round.cost + 8 * len(self.space.row)
+        return (once + per_round * T * bool(self.states)) * (5 if gradient else 1) / LANES
+
+
+def packed(x: np.ndarray) -> np.ndarray:
+    """(lanes, steps, width) as the kernels want it. The last lane is repeated to fill its group."""
+    x = x[np.minimum(np.arange(len(x) + -len(x) % LANES), len(x) - 1)] if len(x) % LANES else x
+    return x.reshape(len(x) // LANES, LANES, *x.shape[1:]).transpose(2, 0, 3, 1).copy()
+
+
+def unpacked(x: np.ndarray) -> np.ndarray:
+    return x.transpose(1, 3, 0, 2).reshape(x.shape[1] * LANES, x.shape[0], x.shape[2])
+
+
+class Batch:
+    """Points of one horizon, laid out for the kernels, with room for their results."""
+
+    def __init__(self, objective: Objective, given: np.ndarray, rows: np.ndarray) -> None:
+        self.objective, self.count, self.rounds = objective, len(given), rows.shape[1]
+        self.given, self.rows = packed(given[:, None]), packed(rows)
+        for kernel, x in zip(objective.retractions, (self.given, self.rows), strict=True):
+            if x.size:
+                kernel.bind(x, x)()
+        self.T = np.full((1, 1, 1, LANES), float(self.rounds))
+        self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
+        self.constants, self.report = self.room(len(objective.constants)), self.room(2)
+
+    def room(self, width: int, steps: int = 1) -> np.ndarray:
+        return np.zeros((steps, self.given.shape[1], width, LANES))
+
+    def points(
+        self, merits: np.ndarray, given: np.ndarray | None = None, rows: np.ndarray | None = None
+    ) -> list[Point]:
+        given, rows = unpacked(self.given if given is None else given), unpacked(self.rows if rows is None else rows)
+        return [Point(given[k, 0], rows[k].copy(), float(merits.flat[k])) for k in range(self.count)]
+
+    def _forward(self, states: np.ndarray) -> list[Callable[[], None]]:
+        start, each_round, end = self.objective.forward
+        before, after = (states[:-1], states[1:]) if len(states) > 1 else (states, states)
+        calls = [start.bind(self.given, self.T, self.constants, states[:1])]
+        if states.size:
+            calls.append(each_round.bind(self.constants, self.t, self.rows, before, after))
+        return [*calls, end.bind(self.constants, states[-1:], self.report)]
+
+    def _merits(self, noise: np.ndarray | float) -> np.ndarray:
+        score, violation = self.report[0, :, 0], self.report[0, :, 1]
+        merit = score - noise * (ROUNDING * (1 + np.abs(score)))
+        return np.where(violation > SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation)
+
+    def scores(self) -> np.ndarray:
+        """Merits with no allowance for rounding. NaN where the claim is undefined in floats."""
+        for call in self._forward(self.room(len(self.objective.states))):
+            call()
+        return self._merits(0.0).ravel()[: self.count]
+
+    def with_gradient(self) -> Callable[[], np.ndarray]:
+        """A call that fills `d_given` and `d_rows`, and gives each lane's score less its rounding error."""
+        objective = self.objective
+        end, each_round, start = objective.backward
+        states = self.room(len(objective.states), self.rounds + 1)
+        d_constants, d_states, noise = (
+            self.room(len(objective.constants)),
+            self.room(len(objective.states)),
+            self.room(1),
+        )
+        self.d_given, self.d_rows, self.penalty = np.zeros_like(self.given), np.zeros_like(self.rows), self.room(1)
+        sums = d_constants, d_states, noise
+        calls = [*self._forward(states), end.bind(self.constants, states[-1:], self.penalty, *sums)]
+        if states.size:
+            backwards = self.t[::-1], self.rows[::-1], states[-2::-1]
+            calls.append(each_round.bind(self.constants, *backwards, *sums, *sums, self.d_rows[::-1]))
+        calls.append(start.bind(self.given, self.T, *sums, self.d_given, noise))
+
+        def evaluate() -> np.ndarray:
+            for call in calls:
+                call()
+            return self._merits(noise[0, :, 0])
+
+        return evaluate

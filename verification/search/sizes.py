@@ -1,0 +1,123 @@
+"""Which dimensions and horizons to search, given a claim's sizes and its hypotheses on them."""
+
+import itertools
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...bounds.claim import Claim
+from ...bounds.domains import Size
+from ...bounds.errors import MAX_DIMENSION
+from ...bounds.formula import Formula, Relation
+from ..tracing import formulas
+from ..tracing.tape import Tape, Untraceable, array, fold, needed
+from ..tracing.values import Comparison
+from .native import Kernel, as_float
+from .objective import packed, unpacked
+
+MAX_SEARCHED_ROUNDS = 10**6
+LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, *(2**k for k in range(6, 19)))
+GROWTH = (0, 1, 2, 4, 7, 11, 15, 31)  # added to each dimension's least value, in this order
+
+
+class Sizes:
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
+        self.tape = Tape()
+        self._nodes = {name: self.tape.input() for name in self.ranges}
+        self.hypotheses = {
+            name: facts
+            for name, chain in claim.hypotheses.items()
+            if (facts := list(filter(None, map(self._comparison, chain))))
+        }
+        truths = [fact.truth() for facts in self.hypotheses.values() for fact in facts]
+        self._kernel = Kernel([list(self._nodes.values())], [[fold("and", truths)]]) if truths else None
+        numbers = [abs(as_float(node)) for node in needed(truths) if node.op == "const"]
+        self._mentioned = {round(x) + k for x in numbers if x < 1e9 for k in (-1, 0, 1)}
+
+    def nodes(self, name: str) -> np.ndarray:
+        if name in self._nodes:
+            return array(self._nodes[name])
+        if isinstance(item := self.claim.definitions.get(name), Formula):
+            return formulas.evaluate(item, self)
+        raise LookupError
+
+    def over_rounds(self, reduction: str, term: np.ndarray) -> np.ndarray:
+        raise LookupError
+
+    def _comparison(self, relation: Relation) -> Comparison | None:
+        """The relation, if it is about sizes alone."""
+        ordered = relation.ascending()
+        try:
+            return Comparison(
+                "", formulas.evaluate(ordered.lhs, self), ordered.sign, formulas.evaluate(ordered.rhs, self)
+            )
+        except (LookupError, RecursionError):
+            return None
+
+    def _allowed(self, table: np.ndarray) -> np.ndarray:
+        """Which rows of a table of sizes satisfy the hypotheses."""
+        if self._kernel is None or not len(table):
+            return np.ones(len(table), dtype=bool)
+        sizes = packed(table[:, None].astype(float))
+        verdicts = np.zeros((*sizes.shape[:2], 1, sizes.shape[3]))
+        self._kernel.bind(sizes, verdicts)()
+        return unpacked(verdicts)[: len(table), 0, 0] == 1
+
+    def _candidates(self, name: str) -> list[int]:
+        size = self.ranges[name]
+        if name == "T":
+            limit, usual = (
+                MAX_SEARCHED_ROUNDS,
+                {*range(1, 65), *np.geomspace(64, MAX_SEARCHED_ROUNDS, 100).astype(int).tolist()},
+            )
+        else:
+            limit, usual = MAX_DIMENSION, {size.least + k for k in (*range(9), *GROWTH, 49, 63)}
+        options = usual | self._mentioned | {size.least, size.most or 1} | set(LADDER)
+        return sorted(n for n in options if n in size and n <= limit)
+
+    def horizons(self, dimensions: Mapping[str, int], wanted: list[int] | None = None) -> list[int]:
+        """Those of the wanted horizons, by default a fine grid, that are allowed at these dimensions."""
+        if "T" in dimensions or "T" not in self.ranges:
+            return [dimensions.get("T", 1)]
+        options = self._candidates("T") if wanted is None else [T for T in wanted if T in self.ranges["T"]]
+        table = np.array([[{**dimensions, "T": T}[name] for name in self.ranges] for T in options])
+        return [T for T, allowed in zip(options, self._allowed(table), strict=True) if allowed]
+
+    def permits(self, sizes: Mapping[str, int]) -> bool:
+        if any(n not in self.ranges[name] for name, n in sizes.items()):
+            return False
+        if sizes.keys() != self.ranges.keys():
+            return bool(self.horizons(sizes))
+        return bool(self._allowed(np.array([[sizes[name] for name in self.ranges]]))[0])
+
+    def dimensions(self, *, with_horizon: bool = False) -> list[dict[str, int]]:
+        """Allowed values for every size, from the smallest upwards. T is among them only if asked for."""
+        options = [self._candidates(name) for name in self.ranges]
+        while math.prod(map(len, options)) > 300_000:
+            longest = max(options, key=len)
+            longest[:] = longest[: len(longest) // 4] + longest[len(longest) // 4 :: 2]
+        table = np.array(list(itertools.product(*options)), dtype=int)
+        table = table[self._allowed(table)]
+        if not len(table):
+            raise Untraceable(self._none_allowed())
+        kept = [k for k, name in enumerate(self.ranges) if with_horizon or name != "T"]
+        names, table = [list(self.ranges)[k] for k in kept], table[:, kept]
+        least, plan = table.min(axis=0), []
+        for level, growth in enumerate(GROWTH):
+            target = least + [LADDER[2 * level] - 1 if name == "T" else growth for name in names]
+            # With several sizes, also grow one at a time.
+            lopsided = [np.where(np.arange(len(names)) == k, target, least) for k in range(len(names))]
+            for wanted in (*lopsided, target) if level == 2 else (target,):
+                nearest = table[np.abs(np.log(table / wanted)).sum(axis=1).argmin()]
+                plan.append(dict(zip(names, nearest.tolist(), strict=True)))
+        return [sizes for k, sizes in enumerate(plan) if sizes not in plan[:k]]
+
+    def _none_allowed(self) -> str:
+        ranges = [f"{name} {size}" for name, size in self.ranges.items()]
+        facts = ", ".join([*map(repr, self.hypotheses), *ranges])
+        return (
+            f"no instance met the hypotheses: no sizes satisfy {facts} (a search stops at {MAX_SEARCHED_ROUNDS} rounds)"
+        )

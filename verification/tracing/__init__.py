@@ -1,0 +1,1 @@
+"""From a claim to one program of scalar operations, which every later stage executes."""

@@ -1,0 +1,136 @@
+"""A formula's SymPy tree as scalar operations.
+
+Formulas are stricter than floats: division by 0 and the logarithm of 0 are undefined, not infinite.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from ...bounds.errors import InputError
+from ...bounds.formula import Formula
+from .tape import END, ROUND, Node, Nodes, Special, Tape, array, each, fold, select, sign
+
+
+class Names(Protocol):
+    tape: Tape
+
+    def nodes(self, name: str) -> np.ndarray: ...
+
+    def over_rounds(self, reduction: str, term: np.ndarray) -> np.ndarray: ...
+
+
+def _where(defined: Nodes, x: Nodes) -> Nodes:
+    return select(defined, x, Special.UNDEFINED)
+
+
+def _quotient(a: Nodes, b: Nodes) -> Nodes:
+    return select(each("eq", b, 0), Special.UNDEFINED, a / b)
+
+
+def _log_gamma(x: Nodes) -> Nodes:
+    return _where(each("lt", 0, x), each("lgamma", x))
+
+
+def _power(base: Node, exponent: Node) -> Node:
+    if exponent.exact is not None and exponent.exact >= 0:
+        return base**exponent
+    return select(each("and", each("eq", base, 0), each("lt", exponent, 0)), Special.UNDEFINED, base**exponent)
+
+
+_ENTRYWISE: dict[str, Callable[..., Nodes]] = {
+    "log": lambda x: _where(each("lt", 0, x), each("log", x)),
+    "Abs": abs,
+    "sign": sign,
+    "Max": lambda *xs: reduce(lambda a, b: each("max", a, b), xs),
+    "Min": lambda *xs: reduce(lambda a, b: each("min", a, b), xs),
+    "ceiling": lambda x: -each("floor", -x),
+    "tan": lambda x: _quotient(each("sin", x), each("cos", x)),
+    "sinh": lambda x: (each("expm1", x) - each("expm1", -x)) / 2,
+    "cosh": lambda x: (each("exp", x) + each("exp", -x)) / 2,
+    "loggamma": _log_gamma,
+    "gamma": lambda x: each("exp", _log_gamma(x)),
+    "factorial": lambda x: each("exp", _log_gamma(x + 1)),
+    "binomial": lambda n, k: each("exp", _log_gamma(n + 1) - _log_gamma(k + 1) - _log_gamma(n - k + 1)),
+}
+
+
+def stage_of(x: Nodes) -> int:
+    return int(np.bitwise_or.reduce([node.stage for node in array(x).flat]))
+
+
+def evaluate(formula: Formula, names: Names) -> np.ndarray:
+    return array(_Walk(formula, names).visit(formula.expr, entrywise=False))
+
+
+class _Walk:
+    def __init__(self, formula: Formula, names: Names) -> None:
+        self.formula, self.names, self.tape = formula, names, names.tape
+
+    def refuse(self, why: str) -> InputError:
+        return InputError(f"in '{self.formula}': {why}")
+
+    def visit(self, expr: sympy.Expr, entrywise: bool) -> Nodes:
+        """`entrywise` holds inside sum_i and the like, where x*y and abs(x) on arrays can mean one thing only."""
+        if expr.is_Rational:
+            return self.tape.constant(fmpq(expr.p, expr.q))
+        if expr is sympy.pi:
+            return 4 * each("atan", self.tape.one)
+        if expr.is_Symbol:
+            return self.names.nodes(expr.name)[()]
+        name = expr.func.__name__
+        if isinstance(expr, sympy.core.function.AppliedUndef):
+            return self.structural(name, [array(self.visit(x, entrywise or name[-2:] != "_t")) for x in expr.args])
+        parts = [x.base if expr.is_Mul and _is_inverse(x) else x for x in expr.args]
+        args = [self.visit(part, entrywise) for part in parts]
+        shapes = [np.shape(x) for x in args if np.shape(x)]
+        if len(set(shapes)) > 1:
+            raise self.refuse(f"arrays of the shapes {shapes[0]} and {shapes[-1]} do not combine")
+        if not entrywise and ((expr.is_Mul and len(shapes) > 1) or (name in ("Pow", "Abs") and shapes)):
+            raise self.refuse("a product, power or |.| of arrays is ambiguous; use dot, norm, sum_i or max_i")
+        if expr.is_Add:
+            return reduce(lambda a, b: a + b, args)
+        if expr.is_Mul:
+            product = self.tape.one
+            for factor, x in zip(expr.args, args, strict=True):
+                product = _quotient(product, x) if _is_inverse(factor) else product * x
+            return product
+        if expr.is_Pow:
+            return np.frompyfunc(_power, 2, 1)(*args)
+        return _ENTRYWISE[name](*args) if name in _ENTRYWISE else each(name, *args)
+
+    def structural(self, name: str, args: list[np.ndarray]) -> Nodes:
+        x = args[0]
+        if name == "norm":
+            if x.ndim > 1:
+                raise self.refuse("the norm of a matrix is ambiguous; define it with a function")
+            return each("sqrt", fold("add", x * x))
+        if name == "dot":
+            if x.shape != args[1].shape:
+                raise self.refuse(f"dot needs equal shapes, not {x.shape} and {args[1].shape}")
+            return fold("add", x * args[1])
+        if name == "tr":
+            if x.ndim != 2 or len(x) != len(x.T):
+                raise self.refuse(f"tr needs a square matrix, not the shape {x.shape}")
+            return fold("add", x.diagonal())
+        reduction, _, over = name.partition("_")
+        if not over and reduction != "last":
+            varies = bool(stage_of(x) & ROUND)
+            if varies and x.ndim:
+                raise self.refuse(
+                    f"{name} of a per-round array is ambiguous; {name}_t is over rounds, {name}_i over entries"
+                )
+            over = "i" if x.ndim else "t"
+        if over == "i":
+            return fold("add" if reduction == "sum" else reduction, x)
+        if stage_of(x) & END:
+            raise self.refuse(f"{name} runs over the rounds, but its term is known only after the last")
+        return self.names.over_rounds(reduction, x)[()]
+
+
+def _is_inverse(expr: sympy.Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp == -1)
