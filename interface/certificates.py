@@ -1,0 +1,166 @@
+"""Counterexamples as versioned JSON files, and verifying one again from its inputs alone."""
+
+import hashlib
+import json
+import re
+import time
+import warnings
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+from . import targets
+from .bounds.claim import Claim
+from .bounds.errors import MAX_DIGITS, InputError
+from .results import Result
+from .verification.certifier.certify import MAX_BITS
+from .verification.examine import examine
+from .verification.outcome import Evidence
+from .verification.storage import write_atomically
+from .verification.tracing.tape import Untraceable
+from .verification.witness import Witness
+
+FORMAT, VERSION = "regretcheck certificate", 1
+MAX_BYTES = 2**29
+_FRACTION = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([0-9]{{1,{MAX_DIGITS}}}))?")
+
+
+def as_text(claim: Claim, evidence: Evidence) -> str:
+    finding, origin = evidence.finding, claim.origin
+    assert finding.small and finding.large
+    with ctx.workprec(finding.bits):
+        sides = [side.ball().str(60) for side in (finding.small, finding.large)]
+    lhs, rhs = sides[::-1] if claim.statement.flipped else sides
+    written = np.frompyfunc(lambda x: f"{x.numerator}/{x.denominator}", 1, 1)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "claim": {
+            "id": claim.id,
+            "statement": str(claim),
+            "catalogue": origin.name if origin and not origin.file else None,
+            "file": origin.file if origin else None,
+            "name": origin.name if origin and origin.file else None,
+            "changes": claim.changes,
+        },
+        "sizes": evidence.witness.sizes,
+        "round": finding.round,
+        "lhs": lhs,
+        "rhs": rhs,
+        "precision": finding.bits,
+        "fingerprint": evidence.fingerprint,
+        "inputs": {name: np.asarray(written(x), dtype=object).tolist() for name, x in evidence.witness.inputs.items()},
+    }
+    return "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()) + "\n}\n"
+
+
+def saved(result: Result, folder: str | Path | None) -> Result:
+    """The result with its certificate written, if it has one. The name is taken from the content."""
+    if folder is None or result.verdict != "refuted" or result.evidence is None:
+        return result
+    text = as_text(result.claim, result.evidence)
+    stem = re.sub(r"[^A-Za-z0-9_]+", "-", result.claim.id).strip("-")[:80] or "claim"
+    path = Path(folder) / f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    try:
+        write_atomically(path, text)
+    except OSError as error:  # the verdict is still worth having
+        warnings.warn(f"could not write the certificate {path}: {error.strerror}", stacklevel=2)
+        return result
+    return replace(result, certificate=path)
+
+
+def read(path: Path) -> tuple[dict[str, Any], Witness]:
+    """A certificate's document and its exact inputs. Nothing in it is trusted yet."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES} bytes")
+        document = json.loads(path.read_bytes())
+        if _field(document, "format", str) != FORMAT:
+            raise InputError(f"its format is not {FORMAT!r}")
+        if (version := _field(document, "version", int)) != VERSION:
+            raise InputError(f"it has format version {version}, and this release reads version {VERSION}")
+        if not 0 < _field(document, "precision", int) <= MAX_BITS:
+            raise InputError(f"its precision is not between 1 and the limit of {MAX_BITS} bits")
+        about = _field(document, "claim", dict)
+        _field(about, "statement", str)
+        for key in ("catalogue", "file", "name"):
+            _field(about, key, str, type(None))
+        for change in _field(about, "changes", list):
+            if not (isinstance(change, list) and change and all(isinstance(word, str) for word in change)):
+                raise InputError("a change is not a list of strings")
+        inputs = {name: _fractions(name, x) for name, x in _field(document, "inputs", dict).items()}
+        return document, Witness(_field(document, "sizes", dict), inputs)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a sound certificate: {error}") from None
+
+
+def _field(document: Any, key: str, *kinds: type) -> Any:
+    if not isinstance(document, dict) or key not in document:
+        raise InputError(f"it has no field {key!r}")
+    if type(document[key]) not in kinds:
+        raise InputError(f"its field {key!r} is not of type {kinds[0].__name__}")
+    return document[key]
+
+
+def _fractions(name: str, nested: Any) -> np.ndarray:
+    known: dict[str, Fraction] = {}
+
+    def exact(text: Any) -> Fraction:
+        if not isinstance(text, str):
+            raise InputError(f'the input {name} is not a rectangular array of "p/q" strings')
+        if text not in known:
+            match = _FRACTION.fullmatch(text)
+            if not match or not int(match[2] or 1):
+                raise InputError(f'the input {name} holds {text[:40]!r}, which is not a fraction "p/q"')
+            known[text] = Fraction(int(match[1]), int(match[2] or 1))
+        return known[text]
+
+    return np.asarray(np.frompyfunc(exact, 1, 1)(np.array(nested, dtype=object)), dtype=object)
+
+
+def replay(certificate: str | Path, claim: Claim | str | Path | None = None) -> Result:
+    """Verify a counterexample again, with no search. The verdict is "refuted" only if it stands.
+
+    Only the inputs are taken from the file. For a claim outside the catalogue, pass it or its file:
+    no code is run because a certificate names it.
+    """
+    started = time.monotonic()
+    document, witness = read(Path(certificate))
+    stated = _claim_of(document["claim"], claim)
+    # Both what the claim says today and what the certificate says it said must fail.
+    versions = [stated]
+    if str(stated) != document["claim"]["statement"]:
+        versions.append(stated.replace(document["claim"]["statement"]))
+    try:
+        findings = [examine(version, witness) for version in versions]
+        failing = next((e.finding for e in findings if e.finding.status != "violated"), None)
+        reason = "" if failing is None else f"the certificate does not verify: {failing.explained()}"
+        if not reason and findings[0].fingerprint != document.get("fingerprint"):
+            reason = "the program differs from the one that made the certificate, but these inputs refute it too"
+        result = Result(stated, "undecided" if failing else "refuted", reason, findings[0])
+    except Untraceable as error:
+        result = Result(stated, "undecided", f"the certificate does not verify: {error}")
+    return replace(result, certificate=Path(certificate), seconds=time.monotonic() - started)
+
+
+def _claim_of(about: dict[str, Any], given: Claim | str | Path | None) -> Claim:
+    changes = tuple(map(tuple, about["changes"]))
+    if given is None:
+        if about["catalogue"] is None:
+            place = about["file"] or "the file that defines it"
+            raise InputError(f"the claim is not in the catalogue. To run {place!r}, name it after the certificate")
+        return targets.catalogue(about["catalogue"]).apply(changes)
+    if isinstance(given, Claim):
+        # It may have had some of its changes already.
+        return given.apply(changes[len(given.changes) :]) if changes[: len(given.changes)] == given.changes else given
+    claims = targets.load(given)
+    named = [c for c in claims if c.origin and about["name"] == c.origin.name] or [
+        c for c in claims if c.id == about.get("id")
+    ]
+    return (named[0] if named else targets.one(given)).apply(changes)

@@ -1,0 +1,217 @@
+"""Claims and results as text for a terminal."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import patterns
+from .bounds.claim import Claim
+from .bounds.domains import Domain, Size
+from .bounds.formula import Formula
+from .bounds.quantities import EachRound, Fixed, OfPlay, Over, Play, Region, State, mentions
+
+if TYPE_CHECKING:
+    from .results import Result
+    from .verification.outcome import Evidence
+
+Rows = Sequence[tuple[str, str]]
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def _block(title: str, rows: Rows) -> str:
+    width = max((len(label) for label, text in rows if text), default=0) + 2
+    lines = [title]
+    for label, text in rows:
+        lines += [f"  {label if k == 0 else '':<{width}}{line}".rstrip() for k, line in enumerate(text.splitlines())]
+    return printable("\n".join(lines))
+
+
+def options(claim: Claim) -> str:
+    """The claim's changes, as the options that make them."""
+    words = [(f"--{how}", "=".join(rest) if how == "set" else rest[0]) for how, *rest in claim.changes if how != "step"]
+    return shlex.join(word for pair in words for word in pair)
+
+
+def name(claim: Claim) -> str:
+    return f"{claim.id or 'claim'} {options(claim)}".strip()
+
+
+def claim_json(claim: Claim) -> dict[str, Any]:
+    return {"id": claim.id, "expected": claim.expected, "statement": str(claim), "changes": options(claim)}
+
+
+def defined(claim: Claim, name: str) -> str:
+    """One definition in words."""
+
+    def rule(item: Any) -> str:
+        return (
+            str(item)
+            if isinstance(item, Formula)
+            else f"a function of {', '.join(mentions(item, claim.definitions)) or 'nothing'}"
+        )
+
+    match item := claim.definitions[name]:
+        case Size():
+            return f"{name} {item}"
+        case Domain():
+            return f"{name} in {item}"
+        case EachRound():
+            return f"{name} in {item.domain}, each round"
+        case Region():
+            return f"{name} = {item.domain}"
+        case Fixed():
+            return f"{name} = {rule(item.value)}"
+        case Over():
+            return f"{name} = {item.reduction} over the rounds{' so far' * item.so_far} of {rule(item.term)}"
+        case State():
+            return f"{name} starts at {rule(item.init)} and becomes {rule(item.update)}"
+        case Play():
+            sees = f"sees {', '.join(map(str, item.sees))} and " if item.sees else ""
+            who = getattr(claim.learner_of(item), "__name__", "the learner")
+            return f"{name} = the play of {who}, which {sees}learns {', '.join(map(str, item.learns))}"
+        case OfPlay():
+            return f"{name} = {item.words} {item.play}"
+    return f"{name} = {rule(item)}"
+
+
+def _hypotheses(claim: Claim) -> str:
+    texts = {name: claim.hypothesis(name) for name in claim.hypotheses}
+    return "\n".join(text if text == name else f"{text}  ({name})" for name, text in texts.items())
+
+
+def claim(claim: Claim) -> str:
+    names = claim.reached(steps=True)
+    picked = [name for name in names if isinstance(claim.definitions[name], Size | Domain | EachRound)]
+    false = "false" + (f"; the repair is {claim.repair}" if claim.repair else "")
+    rows = [
+        ("claim", str(claim)),
+        ("for all", "\n".join(defined(claim, name) for name in picked)),
+        ("assuming", _hypotheses(claim)),
+        ("where", "\n".join(defined(claim, name) for name in names if name not in picked)),
+        ("steps", "\n".join(f"{name}: {line}" for name, line in claim.steps.items())),
+        ("latex", claim.latex()),
+        ("source", claim.source),
+        ("declared", false if claim.expected == "refuted" else "true"),
+    ]
+    return _block(f"{name(claim)}: {claim.title}" if claim.title else name(claim), rows)
+
+
+def listing(claims: Iterable[dict[str, Any]]) -> str:
+    claims = list(claims)
+    width = max(len(c["id"]) for c in claims)
+    return printable(
+        "\n".join(
+            f"{c['id']:<{width}}  {'false' if c['expected'] == 'refuted' else 'true ':5}  {c['statement']}"
+            for c in claims
+        )
+    )
+
+
+def sizes(evidence: "Evidence") -> str:
+    text = ", ".join(f"{name} = {n}" for name, n in evidence.witness.sizes.items())
+    return text + (f", round {evidence.finding.round}" if evidence.finding.round else "")
+
+
+def ratio(x: float) -> str:
+    """A lower bound stays one: its digits are cut, never rounded up."""
+    return patterns.floored(x, 7 if abs(x - 1) > 1e-5 else 15)
+
+
+def headline(result: "Result") -> str:
+    declared_false = result.claim.expected == "refuted"
+    remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
+    return f"{name(result.claim)}: {result.verdict}{remark}"
+
+
+def _instance(claim: Claim, evidence: "Evidence") -> Rows:
+    finding = evidence.finding
+    rows = [("at", sizes(evidence)), ("inputs", patterns.inputs(claim, evidence.witness))]
+    if finding.small and finding.large and finding.margin:
+        # Enough digits to see the sides differ.
+        digits = finding.digits()
+        lhs, rhs = (finding.large, finding.small) if claim.statement.flipped else (finding.small, finding.large)
+        rows += [("left", lhs.text(digits)), ("right", rhs.text(digits))]
+        if finding.status == "violated":
+            about = "" if finding.ratio is None else f", ratio {ratio(finding.ratio)}"
+            rows.append(
+                ("margin", f"{finding.margin.text(4).lstrip('-')}{about} (Arb at {finding.bits} bits; mpmath agrees)")
+            )
+    return rows
+
+
+def _approach(evidence: "Evidence") -> str:
+    finding = evidence.finding
+    if finding.equal:
+        exact = finding.margin is not None and not finding.margin.radius
+        how = finding.reason or ("the sides are equal" if exact else "the sides agree to 50 digits")
+    elif finding.ratio is not None:
+        how = f"ratio {ratio(finding.ratio)}"
+    else:
+        how = f"the sides differ by {finding.margin.text(4).lstrip('-')}" if finding.margin else "the bound is infinite"
+    return f"{how} at {sizes(evidence)}" if evidence.witness.sizes else how
+
+
+def _searched(result: "Result") -> str:
+    searched = result.searched
+
+    def values(name: str, tried: list[int]) -> str:
+        return (
+            f"{name} = {', '.join(map(str, tried))}"
+            if len(tried) < 7
+            else f"{name} = {tried[0]} to {tried[-1]} ({len(tried)} values)"
+        )
+
+    parts = [f"{searched.runs:,} runs", *(values(*item) for item in searched.sizes.items()), f"seed {searched.seed}"]
+    return "; ".join(parts) if searched.runs else ""
+
+
+def replay_command(result: "Result") -> str:
+    origin = result.claim.origin
+    if result.certificate is None:
+        return ""
+    if origin is None:
+        return f"regretcheck.replay({str(result.certificate)!r}, claim)"
+    paths = [str(result.certificate), *filter(None, [origin.file])]
+    return shlex.join(["regretcheck", "replay", *(f"./{path}" if path.startswith("-") else path for path in paths)])
+
+
+def result(result: "Result") -> str:
+    claim, evidence = result.claim, result.evidence
+    arguments = {
+        name
+        for item in claim.definitions.values()
+        if isinstance(item, Play)
+        for name in mentions(claim.learner_of(item), claim.definitions)
+    }
+    rules = [
+        name for name in claim.reached() if name in arguments and isinstance(claim.definitions[name], Formula | Fixed)
+    ]
+    rows = [
+        ("claim", str(claim)),
+        ("with", ", ".join(defined(claim, name) for name in rules)),
+        ("assuming", _hypotheses(claim)),
+    ]
+    if result.verdict == "survived" and evidence:
+        rows += [("searched", _searched(result)), ("closest", _approach(evidence))]
+        rows += [("long runs", _approach(result.longest))] if result.longest else []
+    else:
+        rows += [("reason" if result.verdict == "undecided" else "note", result.reason)]
+        rows += _instance(claim, evidence) if evidence else []
+    if result.widest:
+        pattern = patterns.inputs(claim, result.widest.witness)
+        rows.append(("widest", _approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
+    if result.verdict == "refuted":
+        rows += [("repair", claim.repair), ("replay", replay_command(result))]
+    return _block(headline(result), rows)
+
+
+def summary(results: Sequence["Result"]) -> str:
+    verdicts = [r.verdict for r in results]
+    counts = [f"{verdicts.count(v)} {v}" for v in ("proved", "survived", "refuted", "undecided") if v in verdicts]
+    unexpected = [name(r.claim) for r in results if not r.ok]
+    ending = f"not as declared: {', '.join(unexpected)}" if unexpected else "all as declared"
+    return printable(f"{len(results)} claims: {', '.join(counts)}; {ending}")
