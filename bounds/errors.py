@@ -50,3 +50,8 @@ def failure(error: BaseException) -> str:
         return f"has a mistake{users_line(error)}: {error}"
     first_line = str(error).strip().partition("\n")[0]
     return f"raised {type(error).__name__}{users_line(error)}: {first_line}"
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

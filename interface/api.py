@@ -1,6 +1,7 @@
 """Checking a claim from Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from . import certificates, targets
@@ -8,6 +9,7 @@ from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .results import Result
 from .verification.judge import decide
+from .verification.witness import Witness
 
 
 def check(
@@ -17,6 +19,8 @@ def check(
     effort: str = "default",
     budget: float | None = None,
     out: str | Path | None = None,
+    steps: bool = False,
+    known: Sequence[Witness] = (),
     progress: Callable[[float, str], None] | None = None,
 ) -> Result:
     """Attack a claim, and certify what is found.
@@ -27,9 +31,21 @@ def check(
         effort: "quick", "default" or "thorough".
         budget: search for so many seconds instead.
         out: a folder for the certificate of a refutation. By default none is written.
+        steps: attack each step of the proof too.
+        known: inputs to try before any search, such as earlier counterexamples.
         progress: called with the share of the search done and what it is doing.
     """
     if not isinstance(seed, int):
         raise InputError(f"a seed is an integer, not {seed!r}")
-    outcome = decide(targets.one(claim), seed=seed, effort=effort, budget=budget, progress=progress)
-    return certificates.saved(Result(**vars(outcome)), out)
+
+    def checked(claim: Claim, known: Sequence[Witness]) -> Result:
+        outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, progress=progress)
+        return certificates.saved(Result(**vars(outcome)), out)
+
+    result = checked(targets.one(claim), known)
+    if not steps:
+        return result
+    # If the theorem is false, some step fails on the very same run.
+    same_run = [result.evidence.witness] if result.verdict == "refuted" and result.evidence else []
+    lines = tuple(checked(result.claim.step(name), same_run) for name in result.claim.steps)
+    return replace(result, steps=lines, seconds=result.seconds + sum(line.seconds for line in lines))

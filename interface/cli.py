@@ -1,34 +1,22 @@
 """The command line's grammar and exit statuses. It imports nothing heavy until a command runs."""
 
 import argparse
+import importlib
 import json
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Any, NoReturn
+
+from . import commands
 
 EPILOGUE = """exit status:
   0  every claim came out as declared
   1  one did not
   2  bad input
   3  none failed, but one is undecided"""
-TARGET = "a catalogue id or glob, FILE.py[::NAME], or a folder"
-
-
-class _Change(argparse.Action):
-    """Collects the options that change a claim, in the order given."""
-
-    def __call__(
-        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, option: Any = None
-    ) -> None:
-        words = [value]
-        if option == "--set":
-            name, equals, rule = value.partition("=")
-            if not equals or not name.strip():
-                parser.error(f"--set takes NAME=EXPR, not {value!r}")
-            words = [name.strip(), rule]
-        namespace.changes = [*namespace.changes, (option.removeprefix("--"), *words)]
 
 
 class _Usage(Exception):
@@ -40,60 +28,21 @@ class _Parser(argparse.ArgumentParser):
         raise _Usage(f"{message}\n{self.format_usage().rstrip()}")
 
 
-def _changes(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("changes to the claim, which is then declared true")
-    for option, metavar, text in [
-        ("--set", "NAME=EXPR", "fix a size or parameter, or replace a parameter's rule"),
-        ("--assume", "RELATION", "add a hypothesis"),
-        ("--drop", "NAME", "remove a named hypothesis"),
-        ("--bound", "EXPR", "replace the right side"),
-        ("--scale", "C", "multiply the side claimed to be larger"),
-    ]:
-        group.add_argument(option, action=_Change, dest="changes", default=[], metavar=metavar, help=text)
-
-
-def _search(command: argparse.ArgumentParser) -> None:
-    group = command.add_argument_group("search")
-    group.add_argument("--effort", choices=["quick", "default", "thorough"], default="default", help="work per claim")
-    group.add_argument("--budget", type=float, metavar="SECONDS", help="search each claim for this long instead")
-    group.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="without a budget, fixes the result (default 0)"
-    )
-    group.add_argument(
-        "--out", default="counterexamples", metavar="DIR", help="where certificates go (default %(default)s)"
-    )
-
-
 def parser() -> argparse.ArgumentParser:
     style: dict[str, Any] = dict(
         epilog=EPILOGUE, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
     top = _Parser(prog="regretcheck", description="Test theorems of online learning.", **style)
     top.add_argument("--version", action="store_true", help="print the version")
-    commands = top.add_subparsers(dest="command", metavar="COMMAND")
-
-    def command(name: str, text: str) -> argparse.ArgumentParser:
-        new = commands.add_parser(name, help=text, description=text, **style)
-        new.add_argument("--json", action="store_true", help="print one JSON document and nothing else")
-        return new
-
-    check = command("check", "search for a counterexample, and certify it")
-    check.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
-    _changes(check)
-    _search(check)
-
-    replay = command("replay", "verify a counterexample again, with no search")
-    replay.add_argument("certificate", metavar="CERTIFICATE")
-    replay.add_argument(
-        "target", nargs="?", metavar="FILE.py", help="the file that defines the claim, if it is your own"
-    )
-
-    listing = command("list", "list claims")
-    listing.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
-
-    show = command("show", "print a claim in full")
-    show.add_argument("targets", nargs="+", metavar="TARGET", help=TARGET)
-    _changes(show)
+    subparsers = top.add_subparsers(dest="command", metavar="COMMAND")
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        command = subparsers.add_parser(
+            found.name.rstrip("_"), help=module.__doc__, description=module.__doc__, **style
+        )
+        command.add_argument("--json", action="store_true", help="print one JSON document and nothing else")
+        command.set_defaults(run=module.run)
+        module.configure(command)
     return top
 
 
@@ -136,8 +85,7 @@ def _run(arguments: argparse.Namespace, results: list[Any], as_json: bool) -> in
 
         print(f"regretcheck {version('regretcheck')}")
         return 0
-    from . import commands, report
-    from .bounds.errors import InputError
+    from .bounds.errors import InputError, printable
 
     stdout = sys.stdout
 
@@ -148,6 +96,6 @@ def _run(arguments: argparse.Namespace, results: list[Any], as_json: bool) -> in
 
     try:
         with redirect_stdout(sys.stderr):  # whatever a user's file prints is not our output
-            return getattr(commands, f"{arguments.command}_command")(arguments, emit)
+            return arguments.run(arguments, emit)
     except InputError as error:
-        raise _Usage(report.printable(str(error))) from None
+        raise _Usage(printable(str(error))) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from . import patterns
 from .bounds.claim import Claim
 from .bounds.domains import Domain, Size
+from .bounds.errors import printable
 from .bounds.formula import Formula
 from .bounds.quantities import EachRound, Fixed, OfPlay, Over, Play, Region, State, mentions
 
@@ -15,11 +16,6 @@ if TYPE_CHECKING:
     from .verification.outcome import Evidence
 
 Rows = Sequence[tuple[str, str]]
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def _block(title: str, rows: Rows) -> str:
@@ -124,6 +120,7 @@ def ratio(x: float) -> str:
 def headline(result: "Result") -> str:
     declared_false = result.claim.expected == "refuted"
     remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
+    remark += "" if result.failed_step is None or result.verdict == "refuted" else ", but its proof is broken"
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
@@ -206,7 +203,19 @@ def result(result: "Result") -> str:
         rows.append(("widest", _approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
     if result.verdict == "refuted":
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
-    return _block(headline(result), rows)
+    rows += [("proved", "\n".join(result.proofs)), ("steps", _steps(result))]
+    text = _block(headline(result), rows)
+    return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
+
+
+def _steps(result: "Result") -> str:
+    def outcome(step: "Result") -> str:
+        if step.verdict == "refuted" and step.evidence:
+            return f"refuted at {sizes(step.evidence)}".removesuffix(" at ")
+        return f"undecided: {step.reason}" if step.verdict == "undecided" else step.verdict
+
+    width = max((len(step.claim.id) for step in result.steps), default=0)
+    return "\n".join(f"{step.claim.id:<{width}}  {outcome(step)}" for step in result.steps)
 
 
 def summary(results: Sequence["Result"]) -> str:

@@ -14,6 +14,25 @@ class Result(Outcome):
 
     certificate: Path | None = None
 
+    steps: tuple["Result", ...] = ()
+
+    @property
+    def failed_step(self) -> "Result | None":
+        """The first step of the proof that was refuted."""
+        return next((step for step in self.steps if step.verdict == "refuted"), None)
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim came out as declared, and the proof of a true one stood."""
+        return super().ok and (
+            self.claim.expected == "refuted" or all(s.verdict in ("survived", "proved") for s in self.steps)
+        )
+
+    @property
+    def failed(self) -> bool:
+        """Whether it is decided, and not as declared."""
+        return not self.ok and (self.failed_step is not None or (self.verdict != "undecided" and not super().ok))
+
     def __bool__(self) -> bool:
         return self.ok
 
@@ -31,5 +50,8 @@ class Result(Outcome):
             "round": self.evidence.finding.round if self.evidence else None,
             "ratio": self.ratio,
             "certificate": str(self.certificate) if self.certificate else None,
+            "proofs": list(self.proofs),
+            "steps": [step.to_json() for step in self.steps],
+            "failed_step": None if self.failed_step is None else self.failed_step.claim.id,
             "seconds": round(self.seconds, 3),
         }

@@ -6,10 +6,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from .bounds import catalogue as built_in
-from .bounds.claim import Claim, Origin
+from .bounds.claim import Claim, Origin, named_claims
 from .bounds.errors import InputError, failure, unknown
 
 
@@ -90,20 +89,3 @@ def _in_file(path: Path) -> list[Claim]:
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} {failure(error)}") from None
     return [claim.found_at(Origin(name, str(path))) for name, claim in named_claims(namespace).items()]
-
-
-def named_claims(namespace: dict[str, Any]) -> dict[str, Claim]:
-    """A module's public claims, also those in lists and dicts, each once."""
-    found: dict[int, tuple[str, Claim]] = {}
-    public = {name: value for name, value in namespace.items() if not name.startswith("_")}
-    for name, value in sorted(public.items(), key=lambda item: not isinstance(item[1], Claim)):
-        items = (
-            value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list | tuple) else ()
-        )
-        for label, item in [
-            (name, value),
-            *((f"{name}[{key}]", item) for key, item in items if isinstance(item, Claim)),
-        ]:
-            if isinstance(item, Claim):
-                found.setdefault(id(item), (label, item))
-    return dict(found.values())

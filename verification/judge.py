@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..bounds.claim import Claim
+from ..bounds.errors import InputError
 from .certifier.certify import FIRST_BITS, MAX_BITS, certify
+from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search import shrink
 from .search.adversary import Adversary
@@ -27,15 +30,25 @@ def decide(
     seed: int = 0,
     effort: str = "default",
     budget: float | None = None,
+    known: Iterable[Witness] = (),
     progress: Callable[[float, str], None] | None = None,
 ) -> Outcome:
     started = time.monotonic()
     try:
         with np.errstate(all="ignore"):
-            result = Judge(Adversary(claim, seed, Effort(effort, budget, progress))).decide()
+            spent = Effort(effort, budget, progress)
+            result = _still_refuted(claim, known) or Judge(Adversary(claim, seed, spent)).decide()
     except Untraceable as error:
         result = Outcome(claim, "undecided", str(error))
     return replace(result, seconds=time.monotonic() - started)
+
+
+def _still_refuted(claim: Claim, known: Iterable[Witness]) -> Outcome | None:
+    for witness in known:
+        with suppress(InputError):  # it may be of an earlier form of the claim
+            if (evidence := examine(claim, witness)).finding.status == "violated":
+                return Outcome(claim, "refuted", evidence=evidence)
+    return None
 
 
 def cost(program: Program, rounds: int) -> float:

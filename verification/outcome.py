@@ -44,6 +44,7 @@ class Outcome:
     widest: Evidence | None = None
     longest: Evidence | None = None
     searched: Searched = field(default_factory=Searched)
+    proofs: tuple[str, ...] = ()  # each names a domain on which the claim was proved
     seconds: float = 0.0
 
     @property

@@ -1,0 +1,17 @@
+"""list claims"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import TARGET, Emit
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
+
+
+def run(arguments: Namespace, emit: Emit) -> int:
+    from .. import report, targets
+
+    entries = [report.claim_json(claim) for claim in targets.load(*arguments.targets)]
+    emit(report.listing(entries), *entries)
+    return 0
