@@ -65,7 +65,7 @@ class Adversary:
             work, before = FIRST_WORK * 2 ** min(sweep, 10), self.effort.work
             leader = max(self.ladders, key=self._promise)
             for ladder in list(self.ladders):
-                yield from self._sweep(ladder, work if ladder is leader else work / 4, leader, sweep)
+                yield from self._sweep(ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep)
             if sweep and self.waiting and self.effort.left > 0 and self._affordable(self.waiting[0]):
                 yield from self._sweep(self.ladder(self.waiting.pop(0)), max(FIRST_WORK, work / 4), leader, sweep)
             if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):
@@ -82,7 +82,7 @@ class Adversary:
         """The merit on the longer half of the ladder, with a small preference for small programs."""
         merits = [ladder.rungs[T].merit for T in self._rungs(ladder) if T in ladder.rungs]
         best = max(merits[len(merits) // 2 :] if self.allowed(ladder)[0] == 1 else merits[-2:], default=-np.inf)
-        return best - abs(best) * 0.02 * self.ladders.index(ladder) - 1e-9 * ladder.size
+        return best - (abs(best) * 0.1 + 1e-9) * np.log2(ladder.size / self.ladders[0].size)
 
     def _rungs(self, ladder: Ladder) -> list[int]:
         """Horizons that double up to the longest allowed. Below the shortest allowed they are scaffolding."""

@@ -1,7 +1,12 @@
-"""Projected gradient ascent with Adam's step sizes, on a batch of points at once."""
+"""Projected gradient ascent on a batch of points at once, with Adam's step sizes and Nesterov's momentum.
 
-from collections.abc import Callable
-from functools import cached_property
+A learner's state sums its inputs, so changing one round moves all later ones, and the objective is
+stiff in that direction. A lane with `coupling` therefore steps in differences of neighbouring rounds.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +15,15 @@ from .native import LANES, Kernel
 from .objective import INFEASIBLE, Batch, Objective
 from .space import Point
 
-MOMENTUM, MEMORY = 0.8, 0.95
+MOMENTUM, MEMORY = 0.6, 0.93
+
+
+class Style(NamedTuple):
+    """How one lane climbs: its first step sizes, for what is given and for the rows, and its coupling."""
+
+    given_rate: float
+    row_rate: float
+    coupling: float
 
 
 class Ascent:
@@ -18,52 +31,62 @@ class Ascent:
         self.objective = objective
 
     @cached_property
-    def kernels(self) -> list[Kernel]:
-        return [self._step(each_round) for each_round in (False, True)]
+    def kernels(self) -> list[tuple[Kernel, Kernel]]:
+        return [(self._direction(each_round), self._move(each_round)) for each_round in (False, True)]
 
-    def _step(self, each_round: bool) -> Kernel:
+    def _direction(self, each_round: bool) -> Kernel:
         space, tape = self.objective.space, Tape()
-        rate, improved = settings = tape.inputs(2)
-        free, gradient, x, m, v, best = arrays = tape.inputs((6, len(space.typical[each_round])))
-        g = each("min", each("max", each("finite", gradient), -1e100), 1e100) * free
-        squares = g * g
-        for part in space.of(each_round):
-            if part.chart.tied:  # a step scaled coordinate by coordinate would not end at the optimum on a sphere
-                vectors = part.cut(squares)
-                squares[part.columns] = np.broadcast_to(
-                    array(fold("add", vectors, -1))[..., None], vectors.shape
-                ).ravel()
-        m_next, v_next = MOMENTUM * m + (1 - MOMENTUM) * g, MEMORY * v + (1 - MEMORY) * squares
-        moved = space.retract(x + rate * m_next / each("sqrt", v_next + 1e-200), each_round)
-        return Kernel(
-            [list(settings), *map(list, arrays)], [moved, *map(list, (m_next, v_next, select(improved, x, best)))]
-        )
+        coupling = tape.input()
+        free, gradient, x, before, m, v = arrays = tape.inputs((6, len(space.typical[each_round])))
+        g = each("finite", gradient * gradient * gradient * 0 + gradient) * free  # also drops what would overflow
+        tied = [part for part in space.of(each_round) if part.chart.tied and part.point.nodes.shape[-1] > 1]
+        pushing = each("above", abs(x), 1 - 1e-15, each("above", g * x, 0, g))
+        for part in tied:
+            pushing[part.columns] = tape.zero
+        g = g - pushing
+        h = g - coupling * before
+        squares = h * h
+        for part in tied:  # a step scaled coordinate by coordinate would not end at the optimum on a sphere
+            vectors = part.cut(squares)
+            squares[part.columns] = np.broadcast_to(array(fold("add", vectors, -1))[..., None], vectors.shape).ravel()
+        m_next, v_next = MOMENTUM * m + (1 - MOMENTUM) * h, MEMORY * v + (1 - MEMORY) * squares
+        direction = (MOMENTUM * m_next + (1 - MOMENTUM) * h) / each("sqrt", v_next + 1e-200)
+        return Kernel([[coupling], *map(list, arrays)], [list(y) for y in (g, m_next, v_next, direction)])
+
+    def _move(self, each_round: bool) -> Kernel:
+        space, tape = self.objective.space, Tape()
+        coupling, (rate, improved) = tape.input(), tape.inputs(2)
+        direction, following, x, best = arrays = tape.inputs((4, len(space.typical[each_round])))
+        moved = space.retract(x + rate * (direction - coupling * following), each_round)
+        return Kernel([[coupling], [rate, improved], *map(list, arrays)], [moved, list(select(improved, x, best))])
 
     def climb(
         self,
         batch: Batch,
-        rates: np.ndarray,
+        styles: Sequence[Style],
         steps: int,
-        *,
-        cooling: float = 0.02,
         frozen: np.ndarray | None = None,
         stop: Callable[[], bool] = lambda: False,
     ) -> list[Point]:
-        """Each lane's best point. `rates` has a lane's first step sizes, for what is given and for the rows."""
+        """Each lane's best point. `frozen` marks given coordinates that must not move."""
         evaluate = batch.with_gradient()
         shape = batch.given.shape[1], LANES
-        settings, bests, calls = np.zeros((2, 1, shape[0], 2, LANES)), [], []
+        *rates, couplings = np.resize(np.array(styles), (shape[0] * LANES, 3)).T.reshape(3, *shape)
+        settings, bests = np.zeros((2, 1, shape[0], 2, LANES)), []
+        calls: list[Callable[[], None]] = []
         for k, (x, gradient) in enumerate([(batch.given, batch.d_given), (batch.rows, batch.d_rows)]):
-            m, v, best = np.zeros_like(x), np.zeros_like(x), x.copy()
-            free = np.ones((1, 1, *x.shape[2:]))
+            m, v, best, before = np.zeros_like(x), np.zeros_like(x), x.copy(), np.zeros_like(x[:1])
+            free, coupling = np.ones((1, 1, *x.shape[2:])), (k * couplings).reshape(1, -1, 1, LANES).copy()
             if frozen is not None and not k:
                 free[0, 0, frozen] = 0
             bests.append(best)
             if x.size:
-                calls.append(self.kernels[k].bind(settings[k], free, gradient, x, m, v, best, x, m, v, best))
-        first_rates = np.resize(rates, (shape[0] * LANES, 2)).T.reshape(2, *shape)
-        n = np.arange(1, steps + 1)
-        schedule = cooling ** ((n / steps) ** 2) * np.sqrt(1 - MEMORY**n) / (1 - MOMENTUM**n)
+                (direct, move), d = self.kernels[k], batch.room(x.shape[2], len(x) + 1)
+                calls += [partial(before.fill, 0)] * k
+                calls += [direct.bind(coupling, free, gradient, x, before, m, v, before, m, v, d[:-1])]
+                calls += [move.bind(coupling, settings[k], d[:-1], d[1:], x, best, x, best)]
+        n, first_rates = np.arange(1, steps + 1), np.array(rates)
+        schedule = 0.02 ** ((n / steps) ** 2) * np.sqrt(1 - MEMORY**n) / (1 - MOMENTUM ** (n + 1))
         record, penalty = np.full(shape, -np.inf), batch.penalty[0, :, 0]
         constrained = self.objective.violation.op != "const"
         penalty[:] = 2 * constrained
@@ -73,7 +96,7 @@ class Ascent:
             np.fmax(record, merit, out=record)
             np.multiply(first_rates, factor, out=settings[:, 0, :, 0])
             if constrained:
-                np.clip(penalty * np.where(merit < INFEASIBLE, 1.3, 0.9), 0.01, 1e6, out=penalty)
+                penalty[:] = np.minimum(penalty * np.where(merit < INFEASIBLE, 1.3, 0.9) + 0.001, 1e6)
             for call in calls:
                 call()
             if k % 8 == 7 and stop():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..tracing.program import Program
-from .ascent import Ascent
+from .ascent import Ascent, Style
 from .effort import Effort
 from .moves import Moves
 from .native import LANES
@@ -50,6 +50,8 @@ class Ladder:
         self.ascent, self.reactive = Ascent(objective), Reactive(objective)
         self.moves = Moves(self.space, scripts, f"{seed} {sorted(program.sizes.items())}")
         self.rungs: dict[int, Rung] = {}
+        self.styles: list[Style] = []  # those whose lanes won
+        self.jumping = 0.4  # the share of the work that goes to jumps; it follows what pays
         self.undefined: list[Point] = []  # NaN in floats, for the certifier to look at
         self.size = sum(kernel.size for kernel in objective.forward)
         effort.spend(self.size * PER_COMPILED_OPERATION)
@@ -76,15 +78,26 @@ class Ladder:
         self.undefined += [p for p in result if np.isnan(p.merit)][:2]
         return [p._replace(merit=-np.inf) if np.isnan(p.merit) else p for p in result]
 
+    def _style(self) -> Style:
+        """Mostly near one that has done well of late."""
+        random = self.moves.random
+        if self.styles and random.random() < 0.65:
+            given, row, coupling = random.choice(self.styles[-5:])
+            return Style(*(min(0.5, rate * random.lognormvariate(0, 0.5)) for rate in (given, row)), coupling)
+        coupling = random.choice((0, 0, 0.9, 0.9))
+        row = 0.003 * (10 if coupling else 100) ** random.random()
+        return Style(0.001 * 200 ** random.random() if self.space.row.size else row, row, coupling)
+
     def climbed(
-        self, points: Sequence[Point], steps: int, rates: tuple[float, float] = (0.003, 0.3), **options: object
+        self, points: Sequence[Point], steps: int, frozen: np.ndarray | None = None, stop: Callable[[], bool] = lambda: False
     ) -> list[Point]:
-        T, noise = len(points[0].rows), self.moves.noise
-        first = np.exp(noise.uniform(np.log(rates[0]), np.log(rates[1]), (len(points), 1))) * np.stack(
-            [np.exp(noise.uniform(-3, 0, len(points))), np.ones(len(points))], axis=1
-        )
-        self.effort.spend(PER_BATCH + steps * self._step_cost(T, len(points)), steps * len(points))
-        return self.ascent.climb(self._batch(points), first, steps, **options)  # type: ignore[arg-type]
+        styles = [self._style() for _ in points]
+        self.effort.spend(PER_BATCH + steps * self._step_cost(len(points[0].rows), len(points)), steps * len(points))
+        found = self.ascent.climb(self._batch(points), styles, steps, frozen, stop)
+        winner = max(range(len(found)), key=lambda k: found[k].merit)
+        if found[winner].merit > max(p.merit for p in points) + 1e-9:
+            self.styles.append(styles[winner])
+        return found
 
     def _step_cost(self, T: int, lanes: int) -> float:
         return PER_STEP + lanes * self.objective.cost(T, gradient=True)
@@ -108,7 +121,7 @@ class Ladder:
         """Spend about this much work at one horizon: propose, evolve, climb."""
         rung, moves, choice = self.rungs.setdefault(T, Rung()), self.moves, self.moves.random.choice
         work = max(work, self.least_work(T))
-        proposals = int(0.4 * work / self._move_cost(T))
+        proposals = int(self.jumping * work / self._move_cost(T))
         count = min(max(4, proposals // 6), 4 * self._most_lanes(T), 400)
         nearby = [p for other in self.neighbours(T) for p in (*other.points, *other.points[:1] * 5)] + list(guests)
         families = [[moves.fresh(T) for _ in range(count if nearby else 3 * count)]]
@@ -124,20 +137,22 @@ class Ladder:
         elite = best_distinct([*rung.points, *(p for family in families for p in family)], KEPT)
         if not elite:
             return rung
-        elite = self.evolved(elite, proposals - len(made), stop)
+        proposed, elite = elite[0].merit, self.evolved(elite, proposals - len(made), stop)
 
-        budget = 0.6 * work
-        lanes = LANES * int(
-            np.clip(np.sqrt(budget / (60 * LANES * self._step_cost(T, 1) - 59 * LANES * PER_STEP)), 1, 16)
-        )
-        lanes = min(lanes, self._most_lanes(T))
+        budget, per_lane = (1 - self.jumping) * work, self.objective.cost(T, gradient=True)
+        # Lanes are nearly free while Python's overhead dominates. Beyond that, long climbs pay more than many.
+        groups = max((budget / (100 * LANES * per_lane)) ** (1 / 3), PER_STEP / (LANES * per_lane))
+        lanes = min(LANES * int(np.clip(groups, 1, 16)), self._most_lanes(T))
         # The best so far take half of the lanes, and each family's best share the rest.
         starts = [elite[k // 2 % len(elite)] for k in range(lanes // 2)]
         ranked = [best_distinct(family, lanes) or elite for family in families]
         ranked = [ranked[min(1, len(ranked) - 1)], *ranked]
         starts += [(f := ranked[k % len(ranked)])[k // len(ranked) % len(f)] for k in range(lanes - len(starts))]
-        steps = int(np.clip(budget / self._step_cost(T, lanes), 40, 3000))
+        steps = int(np.clip(budget / self._step_cost(T, lanes), 40, 6000))
         found = self.climbed(starts, steps, stop=stop)
+        jumped, climbed = elite[0].merit - proposed, max(p.merit for p in found) - elite[0].merit
+        if 1e-9 < jumped + max(climbed, 0) < np.inf:
+            self.jumping += 0.2 * (0.15 + 0.6 * jumped / (jumped + max(climbed, 0)) - self.jumping)
         before = rung.merit
         rung.points = best_distinct([*found, *rung.points], KEPT)
         rung.stale = 0 if rung.merit - before > 0.01 * abs(rung.merit) + 1e-9 else rung.stale + 1

@@ -89,7 +89,16 @@ class Moves:
             if n and len(zones) > 1 and self.random.random() < 0.25:
                 piece = piece * (len(zone) / n) ** self.random.choice((0.5, 1))
             pieces.append(piece)
-        return Point(point.given, np.concatenate(pieces)[:T])
+        rows = np.concatenate(pieces)[:T]
+        return Point(point.given, self._ramped(rows) if self.random.random() < 0.15 else rows)
+
+    def _ramped(self, rows: np.ndarray) -> np.ndarray:
+        """Made to grow or fade by a power of t, or made smaller throughout, which leaves room to grow."""
+        if self.random.random() < 0.4:
+            return rows * self.random.choice((0.7, 0.4))
+        power = self.random.choice((1, 1, -1)) * self._log_uniform(0.02, 0.7)
+        ramp = np.arange(1.0, len(rows) + 1) ** power
+        return rows * (ramp / ramp.max())[:, None]
 
     def _seam(self, rows: np.ndarray) -> int:
         """A round at which one pattern gives way to another."""
@@ -107,7 +116,7 @@ class Moves:
                 return Point(given, rows)
         if not rows.size:
             return point
-        kind = self.random.randrange(12)
+        kind = self.random.randrange(13)
         if kind < 3 and T > 2:
             return self.stretched(Point(given, rows), T)
         rows, (first, last) = rows.copy(), self._span(T)
@@ -128,6 +137,8 @@ class Moves:
             period = min(T, self.random.choice(PERIODS))
             source = self.random.choice((first - period, last, self.random.randint(0, T - period))) % (T - period + 1)
             block[:] = point.rows[source + (np.arange(first, last) - source) % period, columns]
+        elif kind == 12:
+            rows[:, columns] = self._ramped(rows[:, columns])
         elif kind == 9:
             block[:] = np.round(block / typical) * typical
         elif kind in (1, 10):
