@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Rows = Sequence[tuple[str, str]]
 
 
-def _block(title: str, rows: Rows) -> str:
+def block(title: str, rows: Rows) -> str:
     width = max((len(label) for label, text in rows if text), default=0) + 2
     lines = [title]
     for label, text in rows:
@@ -93,7 +93,7 @@ def claim(claim: Claim) -> str:
         ("source", claim.source),
         ("declared", false if claim.expected == "refuted" else "true"),
     ]
-    return _block(f"{name(claim)}: {claim.title}" if claim.title else name(claim), rows)
+    return block(f"{name(claim)}: {claim.title}" if claim.title else name(claim), rows)
 
 
 def listing(claims: Iterable[dict[str, Any]]) -> str:
@@ -124,7 +124,7 @@ def headline(result: "Result") -> str:
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
-def _instance(claim: Claim, evidence: "Evidence") -> Rows:
+def instance(claim: Claim, evidence: "Evidence") -> Rows:
     finding = evidence.finding
     rows = [("at", sizes(evidence)), ("inputs", patterns.inputs(claim, evidence.witness))]
     if finding.small and finding.large and finding.margin:
@@ -140,7 +140,7 @@ def _instance(claim: Claim, evidence: "Evidence") -> Rows:
     return rows
 
 
-def _approach(evidence: "Evidence") -> str:
+def approach(evidence: "Evidence") -> str:
     finding = evidence.finding
     if finding.equal:
         exact = finding.margin is not None and not finding.margin.radius
@@ -176,7 +176,8 @@ def replay_command(result: "Result") -> str:
     return shlex.join(["regretcheck", "replay", *(f"./{path}" if path.startswith("-") else path for path in paths)])
 
 
-def result(result: "Result") -> str:
+def rows(result: "Result") -> Rows:
+    """The labelled lines of a result, apart from its steps."""
     claim, evidence = result.claim, result.evidence
     arguments = {
         name
@@ -193,18 +194,21 @@ def result(result: "Result") -> str:
         ("assuming", _hypotheses(claim)),
     ]
     if result.verdict == "survived" and evidence:
-        rows += [("searched", _searched(result)), ("closest", _approach(evidence))]
-        rows += [("long runs", _approach(result.longest))] if result.longest else []
+        rows += [("searched", _searched(result)), ("closest", approach(evidence))]
+        rows += [("long runs", approach(result.longest))] if result.longest else []
     else:
         rows += [("reason" if result.verdict == "undecided" else "note", result.reason)]
-        rows += _instance(claim, evidence) if evidence else []
+        rows += instance(claim, evidence) if evidence else []
     if result.widest:
         pattern = patterns.inputs(claim, result.widest.witness)
-        rows.append(("widest", _approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
+        rows.append(("widest", approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
     if result.verdict == "refuted":
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
-    rows += [("proved", "\n".join(result.proofs)), ("steps", _steps(result))]
-    text = _block(headline(result), rows)
+    return [*rows, ("proved", "\n".join(result.proofs))]
+
+
+def result(result: "Result") -> str:
+    text = block(headline(result), [*rows(result), ("steps", _steps(result))])
     return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
 
 

@@ -4,6 +4,7 @@ from ..bounds.claim import Claim
 from ..bounds.domains import Size
 from ..bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
 from .certifier.certify import Finding, certify
+from .certifier.machine import Watch
 from .outcome import Evidence
 from .tracing.program import NeedsFixedHorizon, Program
 from .witness import Witness
@@ -17,7 +18,7 @@ def traced(claim: Claim, sizes: dict[str, int]) -> Program:
         return Program(claim, sizes)
 
 
-def examine(claim: Claim, witness: Witness) -> Evidence:
+def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evidence:
     """What the certifier finds. Sizes or shapes that do not fit the claim are an `InputError`."""
     ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
     for name, size in ranges.items():
@@ -36,4 +37,4 @@ def examine(claim: Claim, witness: Witness) -> Evidence:
                 f"the input {name} has the shape {witness.inputs[name].shape}, where the sizes call for {shape}"
             )
     program, witness = traced(claim, sizes), Witness(sizes, {name: witness.inputs[name] for name in shapes})
-    return Evidence(witness, certify(program, witness), program.fingerprint)
+    return Evidence(witness, certify(program, witness, watch=watch), program.fingerprint)

@@ -45,6 +45,7 @@ class Outcome:
     longest: Evidence | None = None
     searched: Searched = field(default_factory=Searched)
     proofs: tuple[str, ...] = ()  # each names a domain on which the claim was proved
+    curve: tuple[tuple[int, float], ...] = ()  # the best certified ratio at several horizons
     seconds: float = 0.0
 
     @property

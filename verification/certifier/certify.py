@@ -11,7 +11,7 @@ from ..tracing.tape import ONE, ROUND, Node, Special
 from ..witness import Witness
 from .arithmetic import UNDEFINED, UNKNOWN, Arithmetic, Balls, Digits, Number
 from .enclosure import Enclosure
-from .machine import Machine
+from .machine import Machine, Watch
 
 FIRST_BITS, MAX_BITS = 256, 2**16
 EQUAL_BITS = 167  # 50 digits
@@ -58,9 +58,16 @@ class Finding:
         return max(10, min(int(float(lost)) + 4, 200)) if lost.is_finite() else 10
 
 
-def certify(program: Program, witness: Witness, max_bits: int = MAX_BITS, *, second_opinion: bool = True) -> Finding:
+def certify(
+    program: Program,
+    witness: Witness,
+    max_bits: int = MAX_BITS,
+    *,
+    second_opinion: bool = True,
+    watch: Watch | None = None,
+) -> Finding:
     """Evaluate at rising precision. "violated" has also outlasted the rounded constants and mpmath."""
-    finding = evaluate(program, witness, max_bits)
+    finding = evaluate(program, witness, max_bits, watch=watch)
     if finding.status != "violated":
         return finding
     assert finding.margin is not None
@@ -83,12 +90,13 @@ def evaluate(
     max_bits: int = MAX_BITS,
     nudges: Mapping[Node, int] | None = None,
     only: Finding | None = None,
+    watch: Watch | None = None,
 ) -> Finding:
     """Arb's finding alone, with the precision raised until it is settled and its figures are sharp."""
     bits = only.bits if only else FIRST_BITS
     while True:
         with ctx.workprec(bits):
-            finding, sharp = _in_balls(program, witness, bits, nudges, only)
+            finding, sharp = _in_balls(program, witness, bits, nudges, only, watch)
         if sharp or bits >= max_bits:
             return finding
         bits = min(max_bits, 4 * bits)
@@ -99,13 +107,20 @@ def _machine(program: Program, arithmetic: Arithmetic, nudges: Mapping[Node, int
 
 
 def _in_balls(
-    program: Program, witness: Witness, bits: int, nudges: Mapping[Node, int] | None, only: Finding | None
+    program: Program,
+    witness: Witness,
+    bits: int,
+    nudges: Mapping[Node, int] | None,
+    only: Finding | None,
+    watch: Watch | None,
 ) -> tuple[Finding, bool]:
     goal, balls = program.goal, Balls(bits)
     machine, subtract = _machine(program, balls, nudges), balls.rule("sub")
     doubts: dict[Status, Finding] = {}
     worst = None
     for stage, t in machine.run(witness):
+        if watch:
+            watch(machine, stage, t)
         at = t if stage == ROUND else None
         for name, node in program.conditions:
             if node.stage != stage or (met := machine[node]) is ONE or (type(met) is fmpq and met == 1):

@@ -1,5 +1,6 @@
 """Running a traced program on exact inputs, in either arithmetic."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
@@ -81,3 +82,16 @@ class Machine:
             upcoming = [values[after] for _, _, after in states]
         self._execute(END)
         yield END, witness.rounds
+
+    def stopped(self, T: int | None = None) -> "Machine":
+        """A copy in which the current round was the last. With `T`, the horizon is that from the start."""
+        other = copy.copy(self)
+        other.values = list(self.values)
+        if T is not None:
+            other.values[self.slot[self.program.T]] = fmpq(T)
+            other._execute(START)
+        other._execute(END)
+        return other
+
+
+Watch = Callable[[Machine, int, int], None]  # sees the machine, the stage and the round, as they pass
