@@ -1,0 +1,200 @@
+"""The search on a black box: random and evolved inputs at every horizon, and its reference's worst cases."""
+
+import copy
+import heapq
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...bounds.claim import Claim
+from ..outcome import Evidence, Outcome, Searched, Verdict
+from ..search.adversary import SCRIPTS, Adversary
+from ..search.effort import Effort
+from ..search.moves import Moves
+from ..search.sizes import LADDER, Sizes
+from ..search.space import Point, Space
+from ..search.strategies import drawn_scripts
+from ..tracing.tape import ROUND
+from ..witness import Witness
+from .recorded import Programs, Recorded
+from .shrink import shrunk
+from .trial import Trial, attempt, evidence
+
+# Work in nanoseconds. Python code is slow to run, so a second of effort buys it two.
+PER_RUN, PER_OPERATION, PER_TRACE, DISCOUNT = 1.2e6, 600, 2e7, 0.5
+SHRINK_WORK, LONGEST_REPLAY = 1.5e9, 1e10
+GRIDS = (None, None, None, 1000, 10, 10, 2, 1)  # generic values, and simple ones that make ties
+KEPT = 4
+
+
+class Parent(NamedTuple):
+    merit: float
+    moves: Moves
+    point: Point
+
+
+class Gate:
+    def __init__(self, claim: Claim, seed: int, effort: Effort) -> None:
+        self.claim, self.seed, self.effort = claim, seed, effort
+        self.sizes, self.programs, self.random = Sizes(claim), Programs(claim), random.Random(seed)
+        self.plan = self.sizes.dimensions()[: 3 + (effort.total > 1) + 2 * (effort.total > 10)]
+        self.moves: dict[Recorded, Moves] = {}
+        self.parents: dict[int, list[Parent]] = {}  # by horizon
+        self.held: dict[int, Trial] = {}  # the closest approach, by horizon
+        self.searched: dict[str, set[int]] = {}
+        self.infeasible = ""
+
+    def decide(self) -> Outcome:
+        fault = None
+        for trial in self._trials():
+            if trial.status == "violated" and (found := self._confirmed(trial)):
+                return self._result("refuted", evidence=found)
+            if trial.status == "fault" and (fault is None or trial.final):
+                fault = trial
+            # A refutation says more than a fault, so look for one a little longer.
+            if fault and (fault.final or self.effort.left < 0.7 * self.effort.total):
+                break
+        if fault:
+            found = self._evidence(self._shrunk(fault))
+            return self._result("undecided", found.finding.explained(), evidence=found)
+        return self._unrefuted()
+
+    # Runs
+
+    def _cost(self, program: Recorded, T: int) -> float:
+        each_round = sum(node.stage == ROUND for node in program.operations)
+        return PER_RUN + T * (program.box.round_cost + PER_OPERATION * each_round)
+
+    def _attempt(self, witness: Witness) -> Trial:
+        program = self.programs(witness.sizes)
+        twice = self.effort.runs % 8 == 0
+        trial = attempt(program, witness, twice=twice)
+        self.effort.spend(DISCOUNT * self._cost(program, witness.rounds) * (trial.runs + twice / 2), 1)
+        return trial
+
+    def _tried(self, moves: Moves, point: Point, grid: int | None) -> Iterator[Trial]:
+        T, space = len(point.rows), moves.space
+        point = Point(point.given.clip(-1, 1), point.rows.clip(-1, 1))
+        for part in space.parts:
+            if part.chart.tied:  # a ball's coordinates lie in the unit ball
+                raw = point.rows if part.point.each_round else point.given
+                x = part.cut(raw)
+                raw[..., part.columns] = (x / np.linalg.norm(x, axis=-1, keepdims=True).clip(1)).reshape(
+                    *raw.shape[:-1], -1
+                )
+        if not (witness := space.witness(point, grid, grid)):
+            self.effort.spend(PER_RUN)
+            return
+        trial = self._attempt(witness)
+        if trial.status == "infeasible":
+            self.infeasible = trial.reason
+        elif trial.status == "holds":
+            family = [Parent(trial.merit, moves, point), *self.parents.get(T, ())]
+            self.parents[T] = sorted(family, key=lambda parent: -parent.merit)[:KEPT]
+            self.held[T] = max(self.held.get(T, trial), trial, key=lambda t: t.merit)
+            for name, n in witness.sizes.items():
+                self.searched.setdefault(name, set()).add(n)
+        yield trial
+
+    # Candidates
+
+    def _trials(self) -> Iterator[Trial]:
+        """Every horizon gets the same work, so that short runs are many and long ones come last."""
+        options = {T: [sizes for sizes in self.plan if self.sizes.horizons(sizes, [T])] for T in self._horizons()}
+        first = self.programs(options[min(options)][0] | {"T": min(options)})
+        queue = sorted((self._cost(first, T), T) for T in options)
+        borrowed = first.box.reference is None or first.compares
+        while self.effort.left > 0 or not self.effort.runs:
+            if not borrowed and self.effort.left < 0.85 * self.effort.total:
+                borrowed = True
+                yield from self._worst_cases(first)
+            spent, T = heapq.heappop(queue)
+            before = self.effort.work
+            self.effort.report(f"running the black box, T = {T}")
+            yield from self._tried(*self._candidate(T, options[T]), self.random.choice(GRIDS))
+            heapq.heappush(queue, (spent + 1e9 * (self.effort.work - before) / DISCOUNT, T))
+            if self.effort.left <= 0:
+                break
+
+    def _horizons(self) -> set[int]:
+        found = set()
+        for sizes in self.plan:
+            allowed = self.sizes.horizons(sizes)
+            found |= {next((T for T in allowed if n <= T), allowed[-1]) for n in LADDER}
+        return found
+
+    def _candidate(self, T: int, options: list[dict[str, int]]) -> tuple[Moves, Point]:
+        kind, known = self.random.random(), sorted(self.parents)
+        source = T if kind < 0.4 else self.random.choice([*(n for n in known if T / 3 < n < 3 * T), T])
+        if kind < 0.55 and source in self.parents:
+            family = self.parents[source]
+            _, moves, point = family[int(len(family) * self.random.random() ** 2)]
+            if source == T:
+                return moves, moves.mutated(point)
+            if moves.space.program.sizes in options:
+                return moves, moves.stretched(point, T)
+        program = self.programs(self.random.choice(options) | {"T": T})
+        if program not in self.moves:
+            self.effort.spend(PER_TRACE)
+            scripts = drawn_scripts(self.seed, SCRIPTS)
+            self.moves[program] = Moves(Space(program.adversarys()), scripts, f"{self.seed} {len(self.moves)}")
+        return self.moves[program], self.moves[program].fresh(T)
+
+    def _worst_cases(self, first: Recorded) -> Iterator[Trial]:
+        """Attack the reference with gradients, and run the box on what came closest at each size."""
+        play = copy.copy(first.play)
+        play.learner = first.box.reference
+        claim = self.claim.replace(where={first.name: play})
+        if claim.reached() != self.claim.reached():  # the box has parameters of its own
+            return
+        effort = Effort(budget=self.effort.total / 3) if self.effort.timed else copy.copy(self.effort)
+        effort.work = 0.0
+        adversary = Adversary(claim, self.seed, effort)
+        for _ in adversary.visits():
+            pass
+        until = self.effort.left - 0.4 * self.effort.total
+        results = adversary.results()
+        failing = sorted((pair for pair in results if pair[1].merit > 0), key=lambda pair: len(pair[1].rows))
+        for k, (ladder, point) in enumerate(failing[:3] + results):
+            cost = self._cost(first, len(point.rows))
+            owed = k < min(len(failing), 3) + bool(failing) and cost < LONGEST_REPLAY
+            if owed or DISCOUNT * cost < 1e9 * (self.effort.left - until) / 2:
+                yield from self._tried(ladder.moves, point, None)
+
+    # Verdicts
+
+    def _evidence(self, trial: Trial) -> Evidence:
+        return evidence(self.programs(trial.witness.sizes), trial)
+
+    def _shrunk(self, trial: Trial) -> Trial:
+        self.effort.report("shrinking")
+        limit = self.effort.work + DISCOUNT * SHRINK_WORK / 1e9
+        return shrunk(self.claim, self.sizes, trial, self._attempt, lambda: self.effort.work < limit)
+
+    def _confirmed(self, trial: Trial) -> Evidence | None:
+        first = self._evidence(trial)
+        if first.finding.status != "violated":
+            return None
+        smallest = self._evidence(self._shrunk(trial))
+        return smallest if smallest.finding.status == "violated" else first
+
+    def _unrefuted(self) -> Outcome:
+        ranked = sorted(self.held.values(), key=lambda trial: -trial.merit)
+        closest = next((e for e in map(self._evidence, ranked) if e.finding.status == "holds"), None)
+        if closest is None and self.infeasible and not ranked:
+            return self._result("undecided", f"no instance met the hypotheses: the last broke '{self.infeasible}'")
+        if closest is None:
+            reason = (
+                "no run could be judged: the inputs are out of the float type's range, or rounding decides the plays"
+            )
+            return self._result("undecided", reason)
+        far = self._evidence(self.held[max(self.held)])
+        longer = far.finding.status == "holds" and far.witness.rounds > closest.witness.rounds
+        return replace(self._result("survived", evidence=closest), longest=far if longer else None)
+
+    def _result(self, verdict: Verdict, reason: str = "", evidence: Evidence | None = None) -> Outcome:
+        sizes = {name: sorted(values) for name, values in self.searched.items()}
+        return Outcome(self.claim, verdict, reason, evidence, searched=Searched(self.effort.runs, sizes, self.seed))

@@ -1,0 +1,169 @@
+"""A claim's program with the black box cut out. Its plays are inputs, each widened by an allowance."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from ...algorithms.blackbox import BlackBox
+from ...bounds.claim import Claim
+from ...bounds.domains import Reals
+from ...bounds.quantities import NextPlay, OfPlay, Play
+from ..certifier.arithmetic import Balls
+from ..certifier.certify import FIRST_BITS
+from ..certifier.machine import Machine
+from ..tracing.program import NeedsFixedHorizon, Program
+from ..tracing.tape import END, ROUND, START, Node, Untraceable, array, each, select
+from ..tracing.values import Input, Value
+from ..witness import Witness
+from . import boxed_plays
+
+# No formula can spell these names. PLAYS holds a round's play, and the next one after its update.
+PLAYS, ALLOWANCE, THIS_ROUND, ENTRY = "the plays", "the allowance", "this round", "the entry"
+TWIN = "play_of_the_reference"
+
+
+def leaves(tree: Any) -> list[Node]:
+    return [node for value in jax.tree.leaves(tree) if isinstance(value, Value) for node in value.nodes.flat]
+
+
+class Recorded(Program):
+    """Also has what the box is given (`arguments`, `seen`, `learned`) and its reference's plays (`twin`)."""
+
+    def __init__(self, claim: Claim, sizes: Mapping[str, int]) -> None:
+        self.name, *others = boxed_plays(claim)
+        if others:
+            raise Untraceable(f"only one play can be a black box's, and both {self.name} and {others[0]} are")
+        play = claim.definitions[self.name]
+        assert isinstance(play, Play)
+        self.play = play
+        self.box: BlackBox = claim.learner_of(play)
+        self.looks_ahead = False
+        # In a claim of conformance the reference plays already.
+        plays = {name: item for name, item in claim.definitions.items() if isinstance(item, Play)}
+        twins = [name for name, item in plays.items() if item.learner is self.box.reference is not None]
+        self._twin_name = next(iter(twins), TWIN)
+        if not twins and self.box.reference is not None:
+            twin = copy.copy(play)
+            twin.learner = self.box.reference
+            claim = claim.replace(where={TWIN: twin})
+        self.compares = bool(twins)
+        super().__init__(claim, sizes)
+
+        self.arguments = self._arguments(self.box)
+        self.seen, self.learned = ([self._numbers(self.name, x) for x in xs] for xs in (play.sees, play.learns))
+        self.twin = None
+        if self.box.reference is not None:
+            ahead = self._define("", NextPlay(self._twin_name))
+            self.twin = np.stack([self.nodes(self._twin_name), ahead.nodes])
+        within, here = play.within, self.nodes(self.name)
+        self.region = within and Input(self.name, within, here, self._limits(self.name, within))
+        while self._updates:
+            self._updates.pop(0)()
+        self._check_stages()
+        self._machines: dict[str, Machine] = {}
+
+        self.unfocused = copy.copy(self.goal)
+        self._focus()
+
+    def _define(self, name: str, item: Any) -> Any:
+        if item is self.play:
+            return Value(array(self._widened[0]))
+        if not isinstance(item, OfPlay) or item.play != self.name:
+            return super()._define(name, item)
+        if not isinstance(item, NextPlay):
+            raise Untraceable(f"the claim reads {name}, the learner's state, and a black box shows only its plays")
+        self.looks_ahead = True
+        return Value(array(self._widened[1]))
+
+    @cached_property
+    def _widened(self) -> np.ndarray:
+        if self.play.shape is None and self.box.reference is None:
+            raise Untraceable(f"a black box's play needs a shape: define {self.name} as Play(..., shape=...)")
+        shape = self.nodes(self._twin_name).shape if self.play.shape is None else self.play.shape
+        plays = self._input(PLAYS, Reals((2, *shape)), ROUND).nodes
+        return each("widen", plays, self._input(ALLOWANCE, Reals(), ROUND).nodes)
+
+    def _focus(self) -> None:
+        """Make the goal hold trivially but for one round and entry, so that the certifier reports that one."""
+        goal = self.goal
+        this_round = self._input(THIS_ROUND, Reals(), ROUND).nodes.item() if goal.each_round else 1
+        entry = self._input(ENTRY, Reals(), START).nodes.item()
+        chosen = each("eq", entry, np.arange(len(goal.small))) * this_round
+        goal.small = list(select(chosen, array(goal.small), 0))
+        goal.large = list(select(chosen, array(goal.large), int(goal.sign != "==")))
+
+    def _check_stages(self) -> None:
+        for name, value in self.arguments.items():
+            changing = [n for n in self.needed(leaves(value)) if n.op == "input" and n.stage and n is not self.t]
+            if changing:
+                raise Untraceable(
+                    f"a black box is made once, so its parameter {name} cannot depend on the rounds' data"
+                )
+        if any(node.stage & END for node in leaves([self.seen, self.learned])):
+            raise Untraceable("the learner is shown a value that is not known yet")
+
+    @cached_property
+    def later_conditions(self) -> list[tuple[str, Node]]:
+        """The hypotheses that depend on what the box plays."""
+        plays = set(self.inputs[PLAYS].nodes.flat)
+        return [(name, node) for name, node in self.conditions if not plays.isdisjoint(self.needed([node]))]
+
+    @cached_property
+    def prior_conditions(self) -> list[tuple[str, Node]]:
+        return [condition for condition in self.conditions if condition not in self.later_conditions]
+
+    @cached_property
+    def inside(self) -> list[Node]:
+        """Truth values that say that the play lies in the learner's domain."""
+        return [fact.truth() for fact in self.region.membership()] if self.region else []
+
+    def machine(self, purpose: str, outputs: Iterable[Node]) -> Machine:
+        """A machine in Arb, built on first use, since a search makes many short runs."""
+        if purpose not in self._machines:
+            self._machines[purpose] = Machine(self, outputs, Balls(FIRST_BITS))
+        return self._machines[purpose]
+
+    def adversarys(self) -> Program:
+        """The program as the search sees it, with only the inputs that the adversary picks."""
+        view = copy.copy(self)
+        view.inputs = {name: x for name, x in self.inputs.items() if name in self.claim.definitions}
+        return view
+
+    def filled(
+        self,
+        witness: Witness,
+        plays: np.ndarray | None = None,
+        allowance: np.ndarray | None = None,
+        focus: tuple[int, int] = (0, 0),
+    ) -> Witness:
+        """The witness with a record of the run. `focus` is a round and an entry."""
+        T = witness.rounds
+        record = {
+            PLAYS: np.zeros((T, *self.inputs[PLAYS].nodes.shape)) if plays is None else plays,
+            ALLOWANCE: np.zeros(T) if allowance is None else allowance,
+            THIS_ROUND: (np.arange(1, T + 1) == focus[0]).astype(int),
+            ENTRY: np.array(focus[1]),
+        }
+        return Witness(witness.sizes, witness.inputs | record)
+
+
+class Programs:
+    """A claim's programs, traced once for each choice of sizes."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.fixed_horizon = claim, False
+        self.traced: dict[frozenset[tuple[str, int]], Recorded] = {}
+
+    def __call__(self, sizes: Mapping[str, int]) -> Recorded:
+        fixed = {name: n for name, n in sizes.items() if name != "T" or self.fixed_horizon}
+        if (key := frozenset(fixed.items())) not in self.traced:
+            try:
+                self.traced[key] = Recorded(self.claim, fixed)
+            except NeedsFixedHorizon:
+                self.fixed_horizon = True
+                return self(sizes)
+        return self.traced[key]

@@ -1,0 +1,177 @@
+"""What a black box does on exact inputs, and whether its own rounding could explain that."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from ...bounds.claim import Claim
+from ..certifier.arithmetic import UNDEFINED, Balls, Number
+from ..certifier.certify import FIRST_BITS, MAX_BITS, Finding, certify, evaluate
+from ..outcome import Evidence
+from ..tracing.tape import ROUND, Special
+from ..witness import Witness
+from .allowance import UNBOUNDED, allowances, least_allowance, spreads
+from .recorded import Programs, Recorded
+from .running import Record, Run
+
+# "unjudged" is for inputs on which honest floats could give anything.
+Status = Literal["holds", "violated", "fault", "infeasible", "unjudged"]
+Focus = tuple[int, int]  # a round and an entry of the goal
+_SUBTRACT = Balls(FIRST_BITS).rule("sub")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`merit` is above 0 where the claim fails. A `final` fault leaves nothing more to learn from the box."""
+
+    witness: Witness
+    status: Status
+    reason: str = ""
+    focus: Focus = (0, 0)
+    merit: float = -np.inf
+    record: Record | None = None
+    allowance: np.ndarray | None = None
+    final: bool = False
+    runs: int = 1  # about how many runs it cost
+
+
+def attempt(program: Recorded, witness: Witness, *, twice: bool = False) -> Trial:
+    """Run the box and judge the run. Any run that does not hold is made twice."""
+    with ctx.workprec(min(FIRST_BITS + 2 * witness.rounds, MAX_BITS)), np.errstate(all="ignore"):
+        if broken := _broken_beforehand(program, witness):
+            return Trial(witness, "infeasible", broken)
+        record = Run(program, witness).watched()
+        trial = _faulted(program, witness, record) if record.fault else _judged(program, witness, record)
+        if record.hung or not (twice or trial.status in ("violated", "fault")):
+            return trial
+        again = Run(program, witness).watched()
+        return _faulted(program, witness, again) if again.hung else _unrepeatable(witness, record, again) or trial
+
+
+def _broken_beforehand(program: Recorded, witness: Witness) -> str:
+    """The first hypothesis that fails whatever the box plays. A box is never blamed on such inputs."""
+    machine = program.machine("beforehand", (node for _, node in program.prior_conditions))
+    for stage, _ in machine.run(program.filled(witness)):
+        for name, node in program.prior_conditions:
+            if node.stage == stage and not _is(machine[node], 1):
+                return name
+    return ""
+
+
+def _is(x: Number, n: int) -> bool:
+    return type(x) is fmpq and x == n
+
+
+def _unrepeatable(witness: Witness, first: Record, second: Record) -> Trial | None:
+    apart = np.abs(first.plays - second.plays).reshape(witness.rounds, -1).max(axis=1) > least_allowance(first)
+    if not apart.any() and bool(first.fault) == bool(second.fault):
+        return None
+    at = int(apart.argmax()) + 1 if apart.any() else min(first.round, second.round)
+    reason = "the black box is not repeatable: two fresh runs on the same inputs differ"
+    return Trial(witness, "fault", reason, (at, 0), record=first, final=True)
+
+
+def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
+    trial = Trial(
+        witness, "fault", f"the black box {record.fault}", (record.round, 0), record=record, final=record.hung
+    )
+    if record.hung:
+        return trial
+    unjudged = replace(trial, status="unjudged", runs=3)
+    if record.unfit:
+        return unjudged
+    if program.twin is None or not record.round:
+        return trial
+    # Where noise leaves the reference undefined, any code may divide by 0 or overflow.
+    lost = any(spread[record.round - 1].max() >= UNBOUNDED for spread in spreads(program, witness, record))
+    return unjudged if lost else replace(trial, runs=40)
+
+
+def _judged(program: Recorded, witness: Witness, record: Record) -> Trial:
+    if record.unfit:
+        return Trial(witness, "unjudged")
+    for count, allowance in enumerate(allowances(program, witness, record)):
+        trial = replace(_scanned(program, witness, record, allowance), runs=1 + 3 * count**2 // 2)
+        if trial.status not in ("violated", "fault"):
+            # What only the measured allowance explains is noise, which must not steer the search.
+            return replace(trial, status="unjudged", merit=-np.inf) if count else trial
+    return trial
+
+
+def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.ndarray) -> Trial:
+    """The first thing that is wrong for all plays within the allowance of those recorded."""
+    goal, conditions = program.unfocused, program.later_conditions
+    machine = program.machine("scan", [*goal.small, *goal.large, *program.inside, *(node for _, node in conditions)])
+    base = Trial(witness, "holds", record=record, allowance=allowance)
+    wrong, broken, closest, merit = None, None, (0, 0), -np.inf
+    for stage, t in machine.run(program.filled(witness, record.plays, allowance)):
+        if stage == ROUND and not wrong and any(_is(machine[node], 0) for node in program.inside):
+            assert program.region
+            played = np.array2string(record.plays[t - 1, 0], separator=", ", threshold=12, max_line_width=10**6)
+            reason = f"the black box left its domain, {program.region.domain}, by playing {played}"
+            return replace(base, status="fault", reason=reason, focus=(t, 0))
+        broken = broken or next((name for name, n in conditions if n.stage == stage and not _is(machine[n], 1)), None)
+        for entry in range(len(goal.small)) if stage == goal.stage and not wrong else ():
+            large = machine[goal.large[entry]]
+            gap = _SUBTRACT(machine[goal.small[entry]], large)
+            if gap is UNDEFINED or gap is Special.INFINITY:
+                wrong = replace(base, status="fault", reason="a side is undefined or infinite", focus=(t, entry))
+            elif type(gap) is not Special:
+                score = _merit(goal.sign, arb(gap), arb(large))
+                if gap > 0 or (goal.sign == "==" and gap < 0) or (goal.sign == "<" and gap >= 0):
+                    wrong = replace(base, status="violated", focus=(t, entry), merit=score)
+                elif score > merit:
+                    closest, merit = (t, entry), score
+            elif gap is Special.MINUS_INFINITY and merit < -1e300:
+                closest, merit = (t, entry), -1e300
+            if wrong:
+                break
+    if broken:
+        return replace(base, status="infeasible", reason=broken)
+    return wrong or replace(base, status="holds" if merit > -np.inf else "unjudged", focus=closest, merit=merit)
+
+
+def _merit(sign: str, gap: arb, large: arb) -> float:
+    """For an identity, the share of the allowance that is used, less 1. Otherwise the ratio of the sides, less 1."""
+    if sign == "==":
+        return float(abs(gap.mid()) / gap.rad()) - 1 if gap.rad() > 0 else -1.0
+    return float(gap.lower() / abs(large.mid())) if large.mid() != 0 else min(float(gap.lower()), 0) - 1
+
+
+def evidence(program: Recorded, trial: Trial) -> Evidence:
+    """The certifier's figures for the plays just as they were recorded."""
+    record, at = trial.record, trial.focus[0]
+    note = "its plays are taken as exact"
+    if record is None or trial.allowance is None or trial.status not in ("violated", "holds"):
+        finding = {
+            "fault": Finding("undefined", 0, trial.reason, at or None),
+            "infeasible": Finding("infeasible", 0, trial.reason),
+        }.get(trial.status) or Finding("holds", 0, "the black box's own rounding could explain its plays here")
+        return Evidence(trial.witness, finding, program.fingerprint)
+    exact = program.filled(trial.witness, record.plays, focus=trial.focus)
+    finding = certify(program, exact) if trial.status == "violated" else _held(program, trial, exact)
+    allowance = trial.allowance[at - 1 if program.goal.each_round else -1]
+    if trial.status == "violated":
+        note += f", and it fails for all plays within {allowance:.1e} of them, the allowance for rounding in"
+    else:
+        note += ", with an allowance for rounding in"
+    guessed = record.dtype == np.float32 and program.box.dtype is None
+    note += f" {record.dtype}" + " (no dtype was given, and these plays fit that one)" * guessed
+    return Evidence(trial.witness, finding, program.fingerprint, note)
+
+
+def _held(program: Recorded, trial: Trial, exact: Witness) -> Finding:
+    at = trial.focus[0] if program.goal.each_round else None
+    finding = evaluate(program, exact, 16 * FIRST_BITS, only=Finding("holds", FIRST_BITS, "", at, trial.focus[1]))
+    if finding.status != "violated":
+        return finding
+    why = "the sides differ by no more than the allowance for rounding"
+    return replace(finding, status="holds", reason=why, ratio=None, equal=True)
+
+
+def examine(claim: Claim, witness: Witness) -> Evidence:
+    """Run the box on a witness that fits the claim. No recorded play is ever taken from outside."""
+    program = Programs(claim)(witness.sizes)
+    return evidence(program, attempt(program, witness, twice=True))
