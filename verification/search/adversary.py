@@ -65,7 +65,9 @@ class Adversary:
             work, before = FIRST_WORK * 2 ** min(sweep, 10), self.effort.work
             leader = max(self.ladders, key=self._promise)
             for ladder in list(self.ladders):
-                yield from self._sweep(ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep)
+                yield from self._sweep(
+                    ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep
+                )
             if sweep and self.waiting and self.effort.left > 0 and self._affordable(self.waiting[0]):
                 yield from self._sweep(self.ladder(self.waiting.pop(0)), max(FIRST_WORK, work / 4), leader, sweep)
             if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):

@@ -89,7 +89,11 @@ class Ladder:
         return Style(0.001 * 200 ** random.random() if self.space.row.size else row, row, coupling)
 
     def climbed(
-        self, points: Sequence[Point], steps: int, frozen: np.ndarray | None = None, stop: Callable[[], bool] = lambda: False
+        self,
+        points: Sequence[Point],
+        steps: int,
+        frozen: np.ndarray | None = None,
+        stop: Callable[[], bool] = lambda: False,
     ) -> list[Point]:
         styles = [self._style() for _ in points]
         self.effort.spend(PER_BATCH + steps * self._step_cost(len(points[0].rows), len(points)), steps * len(points))

@@ -64,11 +64,10 @@ class Moves:
         """The point at another horizon. Its opening, middle and ending may stretch by different amounts."""
         rows, old, kind = point.rows, len(point.rows), self.random.random()
         period = self.random.choice(PERIODS)
-        if kind < 0.05:
+        if kind < 0.04:
             return Point(point.given, rows[np.arange(T) % old])
-        if kind < 0.1 and old < T:
-            rest = np.zeros((T - old, rows.shape[1]))
-            return Point(point.given, np.concatenate([rows, rest][:: self.random.choice((1, -1))]))
+        if kind < 0.4 and T != old and old > 3 and rows.size:
+            return Point(point.given, self._by_cycles(rows, T))
         cuts = [self._span(old)[self.random.random() < 0.5] for _ in range(self.random.choice((0, 1, 1, 2, 2)))]
         if cuts and self.random.random() < 0.6:
             cuts[0] = self._seam(rows)
@@ -91,6 +90,26 @@ class Moves:
             pieces.append(piece)
         rows = np.concatenate(pieces)[:T]
         return Point(point.given, self._ramped(rows) if self.random.random() < 0.15 else rows)
+
+    def _by_cycles(self, rows: np.ndarray, T: int) -> np.ndarray:
+        """Repeat or drop whole oscillations, whatever their lengths. A long stretch without one is resampled."""
+        signal = rows[:, self.random.randrange(rows.shape[1])] * self.random.choice((1, -1))
+        above = signal > self.random.choice((0, signal.mean()))
+        firsts = np.flatnonzero(np.r_[True, above[1:] & ~above[:-1]])
+        lengths, growth = np.diff(firsts, append=len(rows)), T / len(rows)
+        drift = lengths > (4 * np.median(lengths) if len(lengths) > 2 else 2)
+        wanted = np.where(drift, np.ceil(lengths * growth ** self.random.choice((0.5, 0.75, 1, 1))), lengths).astype(
+            int
+        )
+        cycles = lengths[~drift].sum()
+        copies = max(T - wanted[drift].sum(), 0) / max(cycles, 1)
+        times = np.where(drift, 1, np.diff(np.ceil(np.cumsum(~drift) * copies), prepend=0)).astype(int)
+        piece = np.repeat(np.arange(len(firsts)), times)
+        which = np.repeat(piece, wanted[piece])
+        within = np.arange(len(which)) - np.repeat(np.cumsum(wanted[piece]) - wanted[piece], wanted[piece])
+        shrink = (lengths / wanted) ** self.random.choice((0, 0.5, 0.5, 1))
+        result = rows[firsts[which] + within * lengths[which] // wanted[which]] * shrink[which, None]
+        return result[np.minimum(np.arange(T), len(result) - 1)] if len(result) else resampled(rows, T, 1)
 
     def _ramped(self, rows: np.ndarray) -> np.ndarray:
         """Made to grow or fade by a power of t, or made smaller throughout, which leaves room to grow."""
