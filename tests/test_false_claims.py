@@ -8,7 +8,7 @@ import pytest
 
 from regretcheck import algorithms as al
 from regretcheck import catalogue, check
-from regretcheck.algorithms.leader import follow_the_leader
+from regretcheck.algorithms.greedy import follow_the_leader
 from regretcheck.algorithms.moments import adam, amsgrad, rmsprop
 from regretcheck.verification.examine import examine
 from regretcheck.verification.witness import Witness

@@ -1,7 +1,7 @@
 """Gradient descent with a decreasing step, and follow the leader held to the same bound."""
 
 from regretcheck.algorithms import gradient_descent
-from regretcheck.algorithms.leader import follow_the_leader
+from regretcheck.algorithms.greedy import follow_the_leader
 from regretcheck.bounds import Ball, Claim, OnlineLinear
 
 ogd_anytime = Claim(
