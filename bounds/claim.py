@@ -118,6 +118,10 @@ class Claim:
             raise InputError(f"{name} is an integer {old} and at most the limit of {limit}, not {value}")
         return self._changed(change, where={name: Size(int(n), int(n))})
 
+    def define(self, name: str, value: FormulaLike) -> "Claim":
+        """Add a name, such as a constant for a new bound to use."""
+        return self._changed(("define", name, formula(value).text), where={name: formula(value)})
+
     def assume(self, relation: Any, name: str = "") -> "Claim":
         """Add a hypothesis. Without a name, its text is its name."""
         text = _chain(relations(relation))
@@ -252,7 +256,7 @@ def named_claims(namespace: dict[str, Any]) -> dict[str, Claim]:
 
 
 _FIELDS = {"setting", "learner", "where", "assume", "steps", "id", "title", "source", "expected", "repair"}
-_CHANGES = {"set": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
+_CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
 
 
 def _statement(value: Any) -> Relation:

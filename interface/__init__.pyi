@@ -36,3 +36,5 @@ from .certificates import replay as replay
 from .results import Result as Result
 from .targets import catalogue as catalogue
 from .targets import load as load
+from .tightness import Tightness as Tightness
+from .tightness import tighten as tighten

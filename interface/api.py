@@ -20,6 +20,7 @@ def check(
     budget: float | None = None,
     out: str | Path | None = None,
     steps: bool = False,
+    shrink: bool = True,
     known: Sequence[Witness] = (),
     progress: Callable[[float, str], None] | None = None,
 ) -> Result:
@@ -32,6 +33,7 @@ def check(
         budget: search for so many seconds instead.
         out: a folder for the certificate of a refutation. By default none is written.
         steps: attack each step of the proof too.
+        shrink: if false, return the first counterexample that is certified.
         known: inputs to try before any search, such as earlier counterexamples.
         progress: called with the share of the search done and what it is doing.
     """
@@ -39,7 +41,7 @@ def check(
         raise InputError(f"a seed is an integer, not {seed!r}")
 
     def checked(claim: Claim, known: Sequence[Witness]) -> Result:
-        outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, progress=progress)
+        outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
         return certificates.saved(Result(**vars(outcome)), out)
 
     result = checked(targets.one(claim), known)

@@ -28,7 +28,11 @@ def block(title: str, rows: Rows) -> str:
 
 def options(claim: Claim) -> str:
     """The claim's changes, as the options that make them."""
-    words = [(f"--{how}", "=".join(rest) if how == "set" else rest[0]) for how, *rest in claim.changes if how != "step"]
+    words = [
+        (f"--{how}", "=".join(rest) if how == "set" else rest[0])
+        for how, *rest in claim.changes
+        if how not in ("step", "define")
+    ]
     return shlex.join(word for pair in words for word in pair)
 
 

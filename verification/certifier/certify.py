@@ -79,7 +79,13 @@ def certify(
             if nudged.status != "violated" or not _near(nudged.margin.ball(), finding.margin.ball()):  # type: ignore[union-attr]
                 why = "the sides differ by no more than the rounding of a constant in the code explains"
                 return replace(finding, status="holds", reason=why, ratio=None, equal=True)
-        if second_opinion and not _mpmath_agrees(program, witness, finding):
+    return confirmed(program, witness, finding) if second_opinion else finding
+
+
+def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
+    """A violation stands only if mpmath finds it too."""
+    with ctx.workprec(finding.bits):
+        if finding.status == "violated" and not _mpmath_agrees(program, witness, finding):
             return Finding("unresolved", finding.bits, "mpmath does not confirm what Arb found")
     return finding
 

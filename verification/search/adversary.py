@@ -1,7 +1,7 @@
 """The whole search: ladders at several dimensions, swept with doubling work where the ratio still grows."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,9 +19,10 @@ SCRIPTS = 48
 
 
 class Adversary:
-    def __init__(self, claim: Claim, seed: int, effort: Effort) -> None:
+    def __init__(self, claim: Claim, seed: int, effort: Effort, horizons: Sequence[int] = ()) -> None:
+        """`horizons` are searched whatever that costs, and no others count."""
         self.claim, self.seed, self.effort = claim, seed, effort
-        self.sizes = Sizes(claim)
+        self.sizes = Sizes(claim, horizons)
         self.plan = self.sizes.dimensions()
         try:
             first = Program(claim, self.plan[0])
@@ -59,6 +60,14 @@ class Adversary:
         ]
         return sorted(found, key=lambda pair: -pair[1].merit)
 
+    def best_by_horizon(self) -> dict[int, tuple[Ladder, Point]]:
+        """At each horizon, the best point of any dimension. A larger one must be clearly better."""
+        best: dict[int, tuple[Ladder, Point]] = {}
+        for ladder, point in sorted(self.results(), key=lambda pair: pair[0].size):
+            if (T := len(point.rows)) not in best or point.merit > best[T][1].merit + 1e-9:
+                best[T] = ladder, point
+        return dict(sorted(best.items()))
+
     def visits(self) -> Iterator[tuple[Ladder, int]]:
         """Search until the effort is spent, yielding after each visit to a size that the claim covers."""
         for sweep in itertools.count():
@@ -94,6 +103,8 @@ class Adversary:
         shortest = allowed[0]
         below = {max(1, round(shortest / 2**k)) for k in range(1, 20)} - {shortest}
         above = {next(T for T in allowed if n <= T) for n in LADDER if 1.4 * shortest <= n <= allowed[-1]}
+        if self.sizes.only:
+            above = {*allowed, *(n for n in LADDER if shortest < n < allowed[-1] / 1.4)}
         return sorted({shortest, *below, *above} | ({allowed[-1]} if allowed[-1] < LADDER[-1] else set()))
 
     def _sweep(self, ladder: Ladder, work: float, leader: Ladder, sweep: int) -> Iterator[tuple[Ladder, int]]:
@@ -101,7 +112,7 @@ class Adversary:
         drawn = [self.scripts[(2 * sweep + k) % len(self.scripts)].horizon for k in (0, 1)]
         extra = self.allowed(ladder, [drawn[0], drawn[1] % 12 + 1]) if sweep else []
         covered = set(self.allowed(ladder, rungs)) | set(extra)
-        shortest, gained = min(covered), False
+        shortest, gained = (max if self.sizes.only else min)(covered), False
         merits: list[float] = []
         for T in sorted({*rungs, *extra}):
             # The first ladder reaches a horizon that counts, whatever that costs.
@@ -117,7 +128,7 @@ class Adversary:
                 return
             rung = ladder.rungs.get(T)
             share = 1 if rung is None or (gained and growing) else 0.5 ** min(rung.stale, 4)
-            share *= 8 if len(rungs) == 1 else 3 if covered == {T} else 1
+            share *= 8 if len(rungs) == 1 else 3 if covered == {T} else 1 if T in covered else (T / shortest) ** 0.3
             if not owed and rung and share * work < least / 2:
                 merits += [rung.merit] * (T in rungs)
                 continue

@@ -83,7 +83,8 @@ class Ladder:
         random = self.moves.random
         if self.styles and random.random() < 0.65:
             given, row, coupling = random.choice(self.styles[-5:])
-            return Style(*(min(0.5, rate * random.lognormvariate(0, 0.5)) for rate in (given, row)), coupling)
+            given, row = (min(0.5, rate * random.lognormvariate(0, 0.5)) for rate in (given, row))
+            return Style(given, row, coupling)
         coupling = random.choice((0, 0, 0.9, 0.9))
         row = 0.003 * (10 if coupling else 100) ** random.random()
         return Style(0.001 * 200 ** random.random() if self.space.row.size else row, row, coupling)

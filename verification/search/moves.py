@@ -66,7 +66,7 @@ class Moves:
         period = self.random.choice(PERIODS)
         if kind < 0.04:
             return Point(point.given, rows[np.arange(T) % old])
-        if kind < 0.4 and T != old and old > 3 and rows.size:
+        if kind < 0.4 and old != T and old > 3 and rows.size:
             return Point(point.given, self._by_cycles(rows, T))
         cuts = [self._span(old)[self.random.random() < 0.5] for _ in range(self.random.choice((0, 1, 1, 2, 2)))]
         if cuts and self.random.random() < 0.6:

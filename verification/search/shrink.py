@@ -15,11 +15,12 @@ GRIDS = (1, 2, 5, 10, 50, 100, 1000, 10**4, 10**6, 10**9, None)
 SHRINK_WORK = 12e6  # nanoseconds for one try at a smaller size
 
 
-def smaller(adversary: Adversary, ladder: Ladder, point: Point) -> list[tuple[Ladder, Point]]:
-    """Points that fail in floats at ever smaller sizes, starting with this one."""
-    effort, found = adversary.effort, [(ladder, point)]
-    work = max(SHRINK_WORK, 1e9 * effort.work / 40)
-    limit = effort.work + max(0.6, effort.work / 2)
+Chain = list[tuple[Ladder, Point]]  # points that fail in floats, at ever smaller sizes
+
+
+def _tries(adversary: Adversary, found: Chain) -> tuple[Callable[[Ladder, int], bool], float]:
+    """A try at a smaller size, which adds to the chain if it fails there too; and the work at which to stop."""
+    work = max(SHRINK_WORK, 1e9 * adversary.effort.work / 40)
 
     def fails(other: Ladder, T: int) -> bool:
         source, best = found[-1]
@@ -29,12 +30,25 @@ def smaller(adversary: Adversary, ladder: Ladder, point: Point) -> list[tuple[La
             found.append((other, rung.points[0]))
         return rung.merit > 0
 
+    return fails, adversary.effort.work + max(0.6, adversary.effort.work / 2)
+
+
+def smaller(adversary: Adversary, ladder: Ladder, point: Point) -> Chain:
+    """The lowest dimension first, and then the shortest horizon there."""
+    found = [(ladder, point)]
+    fails, limit = _tries(adversary, found)
     for sizes in adversary.fewer_dimensions(ladder):
         other = adversary.ladder(sizes)
         horizons = adversary.allowed(other, [len(point.rows), 2 * len(point.rows)])
-        if effort.work > limit or any(fails(other, T) for T in horizons):
+        if any(fails(other, T) for T in horizons) or adversary.effort.work > limit:
             break
-    ladder = found[-1][0]
+    return found[:-1] + shorter(adversary, *found[-1])
+
+
+def shorter(adversary: Adversary, ladder: Ladder, point: Point) -> Chain:
+    """Bisection on the horizon."""
+    effort, found = adversary.effort, [(ladder, point)]
+    fails, limit = _tries(adversary, found)
     low, high = 0, len(found[-1][1].rows)  # the claim is taken to hold up to `low`
     while effort.work < limit and "T" not in ladder.program.sizes:
         between = adversary.allowed(ladder, np.unique(np.linspace(low + 1, high - 1, 33).astype(int)).tolist())
@@ -61,7 +75,7 @@ def _roughness(point: Point) -> float:
     return changes + 0.2 * breaks + 0.5 * np.count_nonzero(np.unique(2 * rows) % 1) + 0.01 * np.count_nonzero(rows % 1)
 
 
-def plainer(ladder: Ladder, point: Point) -> Point:
+def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
     """A point that still fails, with parameters at their plainest values and rounds in plain patterns."""
     T, cost = len(point.rows), ladder.least_work(len(point.rows))
     frozen = np.zeros(len(point.given), dtype=bool)
@@ -73,8 +87,8 @@ def plainer(ladder: Ladder, point: Point) -> Point:
         starts = [Point(point.given.copy(), point.rows) for _ in range(4 * len(plain))]
         for k, start in enumerate(starts):
             start.given[part.columns] = plain[k // 4]
-        failing = [p for p in ladder.scored(starts[::4])[:1] if p.merit > 0]
-        failing = failing or [p for p in ladder.climbed(starts, 80, frozen=trial) if p.merit > 0]
+        failing = [p for p in ladder.scored(starts[::4])[:1] if p.merit > above]
+        failing = failing or [p for p in ladder.climbed(starts, 80, frozen=trial) if p.merit > above]
         if failing:
             point, frozen = failing[0], trial
     if not point.rows.size:
@@ -87,7 +101,7 @@ def plainer(ladder: Ladder, point: Point) -> Point:
         before = _roughness(point)
         options = [p for p in options if _roughness(p) < before]
         point = min(
-            [point, *(p for p in ladder.scored(options) if p.merit > 0)] if options else [point], key=_roughness
+            [point, *(p for p in ladder.scored(options) if p.merit > above)] if options else [point], key=_roughness
         )
     return point
 
@@ -101,12 +115,12 @@ def _repeats(rows: np.ndarray, T: int) -> Iterator[np.ndarray]:
             yield rows[np.where(steps >= T - length, T - 1 - (T - 1 - steps) % period, steps)]
 
 
-def roundings(ladder: Ladder, point: Point, tries: int, keep: float = 0.25) -> Iterator[Witness]:
+def roundings(ladder: Ladder, point: Point, tries: int, loss: float | None = None) -> Iterator[Witness]:
     """Exact inputs near the point, the simplest first. With few tries, floats pick the grids worth trying."""
     grids: list[int | None] = list(GRIDS)
     if tries < len(GRIDS):
         trials = ladder.scored([Point(np.round(point.given * q) / q, np.round(point.rows * q) / q) for q in GRIDS[:-1]])
-        enough = keep * point.merit if point.merit > 0 else point.merit - 1e-7
+        enough = point.merit - (max(0.75 * point.merit, 1e-7 * (point.merit <= 0)) if loss is None else loss)
         grids = [*[q for q, p in zip(GRIDS, trials, strict=False) if p.merit > enough][: tries - 1], None]
     for grid in grids:
         if witness := ladder.space.witness(point, grid, grid):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -22,8 +22,8 @@ GROWTH = (0, 1, 2, 4, 7, 11, 15, 31)  # added to each dimension's least value, i
 
 
 class Sizes:
-    def __init__(self, claim: Claim) -> None:
-        self.claim = claim
+    def __init__(self, claim: Claim, only: Sequence[int] = ()) -> None:
+        self.claim, self.only = claim, only
         self.ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
         self.tape = Tape()
         self._nodes = {name: self.tape.input() for name in self.ranges}
@@ -76,13 +76,14 @@ class Sizes:
         else:
             limit, usual = MAX_DIMENSION, {size.least + k for k in (*range(9), *GROWTH, 49, 63)}
         options = usual | self._mentioned | {size.least, size.most or 1} | set(LADDER)
-        return sorted(n for n in options if n in size and n <= limit)
+        return sorted(n for n in (set(self.only) if name == "T" and self.only else options) if n in size and n <= limit)
 
     def horizons(self, dimensions: Mapping[str, int], wanted: list[int] | None = None) -> list[int]:
         """Those of the wanted horizons, by default a fine grid, that are allowed at these dimensions."""
         if "T" in dimensions or "T" not in self.ranges:
             return [dimensions.get("T", 1)]
         options = self._candidates("T") if wanted is None else [T for T in wanted if T in self.ranges["T"]]
+        options = [T for T in options if T in self.only] if self.only else options
         table = np.array([[{**dimensions, "T": T}[name] for name in self.ranges] for T in options])
         return [T for T, allowed in zip(options, self._allowed(table), strict=True) if allowed]
 

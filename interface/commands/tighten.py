@@ -1,0 +1,34 @@
+"""find the worst case at each horizon, so the smallest constant that could be true"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import Emit, add_changes, add_out, add_search, certificate_folder, progress, status
+
+
+def horizons(text: str) -> list[int]:
+    return [int(word) for word in text.replace(",", " ").split()]
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="a catalogue id, or FILE.py[::NAME]")
+    parser.add_argument("--constant", metavar="NAME", help="tighten this factor of one term; a new name starts at 1")
+    parser.add_argument("--horizons", type=horizons, default=[], metavar="T,T,...", help="in place of 1, 2, 4, ...")
+    add_changes(parser)
+    add_search(parser)
+    add_out(parser)
+
+
+def run(arguments: Namespace, emit: Emit) -> int:
+    from ..targets import one
+    from ..tightness import tighten
+
+    claim, name = one(arguments.target), arguments.constant
+    if name and name not in claim.definitions:
+        claim = claim.define(name, 1)
+    claim, out = claim.apply(arguments.changes), certificate_folder(arguments)
+    options = dict(seed=arguments.seed, effort=arguments.effort, budget=arguments.budget, out=out)
+    with progress(claim.id) as update:
+        found = tighten(claim, constant=name, horizons=arguments.horizons, progress=update, **options)
+    document = found.to_json()
+    emit(str(found), *document["results"], summary=document["summary"])
+    return status([found.overall])
