@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import sympy
 
+from ..algorithms.blackbox import BlackBox
 from ..algorithms.learner import Learner
 from .domains import Domain, Positive, Size
 from .errors import MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
@@ -83,6 +84,8 @@ class Claim:
         if wrong := fields.keys() - _FIELDS:
             raise unknown("field", min(wrong), _FIELDS)
         new = copy.copy(self)
+        if isinstance(fields.get("learner"), BlackBox) and self.learner is not None and "setting" not in fields:
+            fields["learner"] = fields["learner"].in_place_of(self.learner)
         new.statement = self.statement if statement is None else _statement(statement)
         new.setting = Setting(fields.pop("setting", self.setting), fields.pop("where", {}))
         new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))

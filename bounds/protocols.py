@@ -25,7 +25,7 @@ def FirstOrder(domain: Domain) -> Setting:
         domain=Region(domain),
         start=domain,
         u=domain,
-        w=Play(learns="g", shape=domain.shape),
+        w=Play(learns="g", within=domain),
         w_next=NextPlay("w"),
     )
 
@@ -73,7 +73,7 @@ def Experts(losses: Domain | None = None) -> Setting:
         learner_names("w"),
         N=Size(2),
         z=EachRound(losses),
-        w=Play(learns="z", shape=losses.shape),
+        w=Play(learns="z", within=Simplex(losses.shape)),
         w_next=NextPlay("w"),
         u=Simplex(losses.shape),
         loss="dot(w, z)",
@@ -111,7 +111,7 @@ def LogLoss(laws: Domain | None = None) -> Setting:
         K=Size(2),
         laws=EachRound(laws or Simplex(("N", "K"), positive=True)),
         y=EachRound(Integers(0, "K - 1")),
-        p=Play(sees="laws", learns="y", shape="K"),
+        p=Play(sees="laws", learns="y", within=Simplex("K")),
         likelihoods=lambda laws, y: laws[:, y],
         p_y=lambda p, y: p[y],
         loss="-log(p_y)",

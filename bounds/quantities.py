@@ -125,7 +125,8 @@ def _names(names: str | Sequence[str]) -> tuple[Formula, ...]:
 class Play(Quantity):
     """The learner's prediction. It `sees` some values before predicting and `learns` others after.
 
-    `learner` replaces the claim's own, so that two can play in one run.
+    `learner` replaces the claim's own, so that two can play in one run. `within` is the domain that
+    the plays must stay in; a black box that leaves it is reported.
     """
 
     def __init__(
@@ -134,14 +135,16 @@ class Play(Quantity):
         learns: str | Sequence[str],
         sees: str | Sequence[str] = (),
         shape: ShapeLike | None = None,
+        within: Domain | None = None,
         learner: Any = None,
     ) -> None:
-        self.sees, self.learns, self.learner = _names(sees), _names(learns), learner
+        self.sees, self.learns, self.within, self.learner = _names(sees), _names(learns), within, learner
+        shape = within.shape if within and shape is None else shape
         self.shape = None if shape is None else as_shape(shape)
 
     @property
     def parts(self) -> Sequence[Any]:
-        return [*self.sees, *self.learns]
+        return [*self.sees, *self.learns, *filter(None, [self.within])]
 
 
 @dataclass(frozen=True)

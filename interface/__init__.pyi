@@ -1,9 +1,15 @@
 from . import algorithms as algorithms
 from .algorithms import Learner as Learner
+from .algorithms.adapters import from_optax as from_optax
+from .algorithms.adapters import from_river as from_river
+from .algorithms.adapters import from_sklearn as from_sklearn
+from .algorithms.adapters import from_torch as from_torch
+from .algorithms.blackbox import black_box as black_box
 from .api import check as check
 from .bounds import Ball as Ball
 from .bounds import Box as Box
 from .bounds import Claim as Claim
+from .bounds import ConvexLoss as ConvexLoss
 from .bounds import EachRound as EachRound
 from .bounds import Experts as Experts
 from .bounds import First as First
@@ -17,6 +23,7 @@ from .bounds import Max as Max
 from .bounds import Min as Min
 from .bounds import NextPlay as NextPlay
 from .bounds import NonNegative as NonNegative
+from .bounds import OnlineConvex as OnlineConvex
 from .bounds import OnlineLinear as OnlineLinear
 from .bounds import Play as Play
 from .bounds import Positive as Positive
@@ -32,7 +39,10 @@ from .bounds import StateAfter as StateAfter
 from .bounds import StateBefore as StateBefore
 from .bounds import StronglyConvex as StronglyConvex
 from .bounds import Sum as Sum
+from .bounds.expectation import expected_average as expected_average
 from .certificates import replay as replay
+from .conforming import conformance as conformance
+from .conforming import conforms as conforms
 from .results import Result as Result
 from .targets import catalogue as catalogue
 from .targets import load as load

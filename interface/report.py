@@ -196,6 +196,7 @@ def rows(result: "Result") -> Rows:
         ("claim", str(claim)),
         ("with", ", ".join(defined(claim, name) for name in rules)),
         ("assuming", _hypotheses(claim)),
+        ("black box", evidence.black_box if evidence else ""),
     ]
     if result.verdict == "survived" and evidence:
         rows += [("searched", _searched(result)), ("closest", approach(evidence))]

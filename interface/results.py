@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from . import report
+from .verification.blackbox import boxed_plays
 from .verification.outcome import Outcome
 
 
@@ -45,6 +46,7 @@ class Result(Outcome):
     def to_json(self) -> dict[str, Any]:
         return report.claim_json(self.claim) | {
             "verdict": self.verdict,
+            "black_box": bool(boxed_plays(self.claim)),
             "reason": self.reason or None,
             "sizes": self.sizes,
             "round": self.evidence.finding.round if self.evidence else None,

@@ -3,6 +3,7 @@
 from ..bounds.claim import Claim
 from ..bounds.domains import Size
 from ..bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
+from .blackbox import boxed_plays
 from .certifier.certify import Finding, certify
 from .certifier.machine import Watch
 from .outcome import Evidence
@@ -36,5 +37,10 @@ def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evide
             raise InputError(
                 f"the input {name} has the shape {witness.inputs[name].shape}, where the sizes call for {shape}"
             )
-    program, witness = traced(claim, sizes), Witness(sizes, {name: witness.inputs[name] for name in shapes})
+    witness = Witness(sizes, {name: witness.inputs[name] for name in shapes})
+    if boxed_plays(claim):
+        from .blackbox import trial
+
+        return trial.examine(claim, witness)
+    program = traced(claim, sizes)
     return Evidence(witness, certify(program, witness, watch=watch), program.fingerprint)

@@ -11,6 +11,7 @@ from ..bounds.claim import Claim
 from ..bounds.errors import InputError
 from . import refute
 from .audit import closeness, cost, examined, near, seconded, sharpest, violated
+from .blackbox import boxed_plays
 from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search.adversary import Adversary
@@ -36,10 +37,18 @@ def decide(
     try:
         with np.errstate(all="ignore"):
             spent = Effort(effort, budget, progress)
-            result = _still_refuted(claim, known) or Judge(Adversary(claim, seed, spent), shrink).decide()
+            result = _still_refuted(claim, known) or _searched(claim, seed, spent, shrink)
     except Untraceable as error:
         result = Outcome(claim, "undecided", str(error))
     return replace(result, seconds=time.monotonic() - started)
+
+
+def _searched(claim: Claim, seed: int, effort: Effort, shrink: bool) -> Outcome:
+    if boxed_plays(claim):
+        from .blackbox.gate import Gate
+
+        return Gate(claim, seed, effort).decide()
+    return Judge(Adversary(claim, seed, effort), shrink).decide()
 
 
 def _still_refuted(claim: Claim, known: Iterable[Witness]) -> Outcome | None:

@@ -17,6 +17,7 @@ class Evidence:
     witness: Witness
     finding: Finding
     fingerprint: str
+    black_box: str = ""  # how a black box's plays were taken; empty for a traced learner
 
 
 @dataclass(frozen=True)

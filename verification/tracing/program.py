@@ -267,7 +267,10 @@ class Program:
         def call(named: dict[str, Any], *rest: Any) -> Any:
             learner = made(**named) if callable(made) else made
             if not isinstance(learner, Learner):
-                raise InputError(f"the learner's function must return a Learner, not {type(learner).__name__}")
+                raise InputError(
+                    f"the learner's function must return a Learner, not {type(learner).__name__}. "
+                    "For other code use black_box, from_optax, from_torch, from_river or from_sklearn"
+                )
             return use(learner, *rest)
 
         named = self._arguments(made)
