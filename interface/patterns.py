@@ -1,5 +1,6 @@
 """Exact inputs in few words: "(0, 1), (1, 0) x 22, then (0, 1) x 56", or else a short table."""
 
+import math
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
@@ -11,9 +12,16 @@ from .bounds.claim import Claim
 from .bounds.quantities import EachRound
 
 if TYPE_CHECKING:
+    from .verification.certifier.enclosure import Enclosure
     from .verification.witness import Witness
 
 MAX_PERIOD, MAX_WORDS, MAX_ROWS = 8, 90, 12
+# For each meaning of a trajectory.
+SIDES = {
+    "round": "the sides in round t",
+    "prefix": "the claim on the first t rounds, with T = t",
+    "so far": "the sides over the first t rounds with T unchanged, so only the last round is claimed",
+}
 
 
 class Repeat(NamedTuple):
@@ -23,6 +31,18 @@ class Repeat(NamedTuple):
 
 def floored(x: float, digits: int) -> str:
     return f"{Context(digits, ROUND_FLOOR).create_decimal(Decimal(x)).normalize():g}"
+
+
+def plain(x: "Enclosure | None") -> float | None:
+    """The nearest float, if the enclosure is narrow enough to have one worth showing."""
+    if x is None or 10**9 * x.radius > 1 + abs(x.midpoint):
+        return None
+    return near if math.isfinite(near := float(x)) else None
+
+
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)) for row in table]
 
 
 def number(x: Fraction) -> str:
@@ -90,5 +110,4 @@ def inputs(claim: Claim, witness: "Witness") -> str:
     table = [["t", *each_round], *([str(t + 1), *(value(x[t]) for x in each_round.values())] for t in shown)]
     if T > MAX_ROWS:
         table.insert(-3, ["...", *[""] * len(each_round)])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join([*lines, *("  ".join(map(str.ljust, row, widths)) for row in table)])
+    return "\n".join(lines + aligned(table))

@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import report
+from .bounds.errors import InputError
+from .exports import write
 from .verification.blackbox import boxed_plays
-from .verification.outcome import Outcome
+from .verification.outcome import Evidence, Outcome
+
+if TYPE_CHECKING:
+    from .verification.trajectory import Trajectory
+
+PLOTTED = 300  # rounds
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +49,49 @@ class Result(Outcome):
 
     def __repr__(self) -> str:
         return f"<Result {report.headline(self)}>"
+
+    def rows(self) -> report.Rows:
+        """The report's labelled lines."""
+        return report.rows(self)
+
+    def trajectory(self) -> "tuple[Evidence, Trajectory] | None":
+        """The run most worth drawing, and its rounds as the certifier computes them."""
+        from .verification.tracing.tape import Untraceable
+        from .verification.trajectory import follow
+
+        runs = [run for run in (self.longest, self.evidence, self.widest) if run and run.witness.rounds > 1]
+        if not runs or self.verdict == "proved" or boxed_plays(self.claim):
+            return None
+        try:
+            return runs[0], follow(self.claim, runs[0], PLOTTED)
+        except Untraceable:
+            return None
+
+    def _repr_html_(self) -> str:
+        from . import page
+
+        return page.card(self)
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        """A page that works offline. With a path, it is written there too."""
+        from . import page
+
+        return write(path, page.document([self]))
+
+    def latex(self) -> str:
+        """The claim with its smallest and its widest counterexample. It needs amsmath and longtable."""
+        from . import latex
+
+        return latex.result(self)
+
+    def to_csv(self, path: str | Path | None = None, *, widest: bool = False) -> str:
+        """The exact inputs, as `evaluate` reads them. With a path, they are written there too."""
+        from .sequences import as_csv
+
+        evidence = (self.widest if widest else None) or self.evidence
+        if evidence is None:
+            raise InputError(f"{report.headline(self)}, with no inputs to write")
+        return write(path, as_csv(self.claim, evidence.witness))
 
     def to_json(self) -> dict[str, Any]:
         return report.claim_json(self.claim) | {

@@ -1,0 +1,47 @@
+"""certify a claim on your own sequence, and show both sides round by round"""
+
+import json
+import re
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
+
+from ..exports import add_exports, export
+from . import Emit, add_changes, add_out, certificate_folder, progress, status
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="a catalogue id, or FILE.py[::NAME]")
+    parser.add_argument("data", metavar="DATA", help="a CSV, JSON or .npy file with a row for each round")
+    parser.add_argument("--rows", type=int, metavar="N", help="show so many evenly spaced rounds")
+    parser.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether a first row of numbers, as in 0,1,2, names the columns"
+    )
+    add_changes(parser)
+    add_out(parser)
+    add_exports(parser)
+
+
+def _array(name: str, text: str) -> Any:
+    """`[1/2, 0]` as nested lists of texts."""
+    from ..bounds.errors import InputError
+
+    try:
+        return json.loads(re.sub(r"[^\[\],]*[^\[\],\s][^\[\],]*", lambda entry: json.dumps(entry[0]), text))
+    except (ValueError, RecursionError):
+        raise InputError(f"--set {name} is not an array such as [1/2, 0]") from None
+
+
+def run(arguments: Namespace, emit: Emit) -> int:
+    from .. import targets
+    from ..evaluation import evaluate
+
+    # An array is no formula, so it joins the data.
+    arrays = [change for change in arguments.changes if change[0] == "set" and change[2].lstrip().startswith("[")]
+    claim = targets.one(arguments.target).apply(change for change in arguments.changes if change not in arrays)
+    options = dict(header=arguments.header, rows=arguments.rows, out=certificate_folder(arguments))
+    with progress(claim.id) as update:
+        given = {name: _array(name, text) for _, name, text in arrays}
+        result = evaluate(claim, arguments.data, given=given, progress=update, **options)
+    emit(str(result), result.to_json())
+    export(arguments, [result])
+    return status([result])
