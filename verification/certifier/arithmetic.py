@@ -42,6 +42,8 @@ class Arithmetic:
         """The function that carries out one operation."""
         if op in ("select", "and", "isnan", "last"):  # these may ignore a special operand
             return getattr(self, f"_{op}")
+        if op in ("add", "sub", "mul"):
+            return self._ring_rule(op)
         exact, settled, special = RATIONAL.get(op) if op != "div" else None, self._settled, self._special
         inexact: Callable[..., Number] = getattr(self, f"_{op}", None) or self._function(op)
 
@@ -57,8 +59,25 @@ class Arithmetic:
                 return special(op, a, b)
             return settled(exact(a, b) if exact and first is fmpq and second is fmpq else inexact(a, b))
 
-        two = op in ("add", "sub", "mul", "div", "pow", "max", "min", "lt", "le", "eq", "widen")
+        two = op in ("div", "pow", "max", "min", "lt", "le", "eq", "widen")
         return binary if two else unary
+
+    def _ring_rule(self, op: str) -> Callable[[Number, Number], Number]:
+        """Most of the time goes here, so these three are spelled out."""
+        apply, inexact, finite, bits = RATIONAL[op], self.inexact, self.finite, self.bits
+
+        def rule(a: Number, b: Number) -> Number:
+            first, second = type(a), type(b)
+            if first is Special or second is Special:
+                return self._special(op, a, b)
+            if first is not fmpq:
+                return finite(apply(a, inexact(b) if second is fmpq else b))
+            if second is not fmpq:
+                return finite(apply(inexact(a), b))
+            x = apply(a, b)
+            return x if x.height_bits() <= bits else inexact(x)
+
+        return rule
 
     def _settled(self, x: Number) -> Number:
         kind = type(x)
@@ -133,15 +152,6 @@ class Arithmetic:
 
     def _last(self, a: Number) -> Number:
         return a
-
-    def _add(self, a: Number, b: Number) -> Number:
-        return self.inexact(a) + self.inexact(b)
-
-    def _sub(self, a: Number, b: Number) -> Number:
-        return self.inexact(a) - self.inexact(b)
-
-    def _mul(self, a: Number, b: Number) -> Number:
-        return self.inexact(a) * self.inexact(b)
 
     def _neg(self, a: Number) -> Number:
         return -a
@@ -265,14 +275,22 @@ class Digits(Arithmetic):
         super().__init__(bits)
         self.mp = mpmath.MPContext()
         self.mp.prec = bits
+        self._converted: dict[int, tuple[fmpq, Number]] = {}
 
     def inexact(self, x: Number) -> Number:
         if type(x) is not fmpq:
             return x
-        return self.mp.make_mpf(mpmath.libmp.from_rational(int(x.p), int(x.q), self.bits, "n"))
+        known = self._converted.get(id(x))  # the same constants come in every round
+        if known is None:
+            if len(self._converted) > 10_000:
+                self._converted.clear()
+            number = self.mp.make_mpf(mpmath.libmp.from_rational(int(x.p), int(x.q), self.bits, "n"))
+            known = self._converted[id(x)] = x, number  # holding x keeps its id from being reused
+        return known[1]
 
     def finite(self, x: Number) -> Number:
-        return (x or ZERO) if self.mp.isfinite(x) else UNKNOWN
+        _, mantissa, exponent, _ = x._mpf_
+        return x if mantissa else UNKNOWN if exponent else ZERO  # only 0, infinities and NaN have no mantissa
 
     def call(self, name: str, x: Number) -> Number:
         if name not in ("sqrt", "log", "log1p") and self.mp.mag(x) > 4096:

@@ -7,7 +7,7 @@ from typing import Literal
 from flint import arb, ctx, fmpq
 
 from ..tracing.program import Program
-from ..tracing.tape import ONE, ROUND, Node, Special
+from ..tracing.tape import END, ONE, ROUND, START, Node, Special
 from ..witness import Witness
 from .arithmetic import UNDEFINED, UNKNOWN, Arithmetic, Balls, Digits, Number
 from .enclosure import Enclosure
@@ -85,7 +85,8 @@ def certify(
 def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
     """A violation stands only if mpmath finds it too."""
     with ctx.workprec(finding.bits):
-        if finding.status == "violated" and not _mpmath_agrees(program, witness, finding):
+        opinions = (_mpmath_agrees(program, witness, finding, bits) for bits in (EQUAL_BITS + 8, finding.bits + 64))
+        if finding.status == "violated" and not any(opinions):
             return Finding("unresolved", finding.bits, "mpmath does not confirm what Arb found")
     return finding
 
@@ -112,6 +113,10 @@ def _machine(program: Program, arithmetic: Arithmetic, nudges: Mapping[Node, int
     return Machine(program, program.operations, arithmetic, nudges)
 
 
+def _by_stage(program: Program) -> list[list[tuple[str, Node]]]:
+    return [[pair for pair in program.conditions if pair[1].stage == stage] for stage in (START, ROUND, END)]
+
+
 def _in_balls(
     program: Program,
     witness: Witness,
@@ -122,14 +127,15 @@ def _in_balls(
 ) -> tuple[Finding, bool]:
     goal, balls = program.goal, Balls(bits)
     machine, subtract = _machine(program, balls, nudges), balls.rule("sub")
+    conditions = _by_stage(program)
     doubts: dict[Status, Finding] = {}
     worst = None
     for stage, t in machine.run(witness):
         if watch:
             watch(machine, stage, t)
         at = t if stage == ROUND else None
-        for name, node in program.conditions:
-            if node.stage != stage or (met := machine[node]) is ONE or (type(met) is fmpq and met == 1):
+        for name, node in conditions[stage]:
+            if (met := machine[node]) is ONE or (type(met) is fmpq and met == 1):
                 continue
             # Parameters at which a hypothesis has no meaning do not satisfy it.
             if type(met) is fmpq or (met is UNDEFINED and not stage):
@@ -201,12 +207,13 @@ def _near(other: arb, margin: arb) -> bool:
     return bool(2 * abs(other - margin) < abs(margin) or (margin.is_zero() and other.is_zero()))
 
 
-def _mpmath_agrees(program: Program, witness: Witness, finding: Finding) -> bool:
-    goal, digits = program.goal, Digits(finding.bits + 64)
+def _mpmath_agrees(program: Program, witness: Witness, finding: Finding, bits: int) -> bool:
+    goal, digits = program.goal, Digits(bits)
     machine = _machine(program, digits)
+    conditions = _by_stage(program)
     gap: Number = UNKNOWN
     for stage, t in machine.run(witness):
-        if any(machine[node] != ONE for _, node in program.conditions if node.stage == stage):
+        if any(machine[node] != ONE for _, node in conditions[stage]):
             return False
         if stage == goal.stage and finding.round in (None, t):
             gap = digits.rule("sub")(machine[goal.small[finding.entry]], machine[goal.large[finding.entry]])

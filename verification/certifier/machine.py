@@ -12,6 +12,16 @@ from ..witness import Witness
 from .arithmetic import Arithmetic, Number
 
 
+def _rationals(column: np.ndarray) -> Iterator[fmpq]:
+    """A long sequence holds a few objects many times, so each is converted once."""
+    known: dict[int, fmpq] = {}
+    for x in column.astype(object, copy=False):  # the array keeps them alive, so an id names one value
+        if id(x) not in known:
+            known = known if len(known) < 10_000 else {}
+            known[id(x)] = rational(x)
+        yield known[id(x)]
+
+
 class Machine:
     """Computes all that `outputs` need. `nudges` scales each rounded constant by 1 + nudge * its error."""
 
@@ -59,7 +69,7 @@ class Machine:
                 if (k := slot.get(node)) is None:
                     continue
                 if point.each_round:
-                    columns.append((k, witness.inputs[name][(slice(None), *index)]))
+                    columns.append((k, _rationals(witness.inputs[name][(slice(None), *index)])))
                 else:
                     values[k] = rational(witness.inputs[name][index])
         values[slot[program.T]] = fmpq(witness.rounds)
@@ -74,7 +84,7 @@ class Machine:
             if program.t in slot:
                 values[slot[program.t]] = fmpq(t)
             for k, column in columns:
-                values[k] = rational(column[t - 1])
+                values[k] = next(column)
             for (k, _, _), value in zip(states, upcoming, strict=True):
                 values[k] = value
             self._execute(ROUND)

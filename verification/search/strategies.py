@@ -1,12 +1,18 @@
 """Hypothesis strategies for scripts: short programs that expand to sequences of any length and width."""
 
-import tempfile
+import hashlib
+import json
 import threading
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from ..storage import cache_folder, write_atomically
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -78,7 +84,19 @@ def scripts(max_horizon: int = 100) -> "SearchStrategy[Script]":
 
 @lru_cache(maxsize=16)
 def drawn_scripts(seed: int, count: int) -> list[Script]:
-    """So many scripts from Hypothesis. They suit every claim, so they are drawn once."""
+    """So many scripts from Hypothesis. They suit every claim, so they are drawn once and kept."""
+    recipe = f"{seed} {count} {version('hypothesis')}".encode() + Path(__file__).read_bytes()
+    path = cache_folder() / f"scripts-{hashlib.sha256(recipe).hexdigest()[:32]}.json"
+    with suppress(OSError, ValueError, TypeError):
+        kept = json.loads(path.read_bytes())
+        return [Script(T, extra, given, tuple(Block(*b) for b in blocks)) for T, extra, given, blocks in kept]
+    drawn = _draw(seed, count)
+    with suppress(OSError):
+        write_atomically(path, json.dumps([astuple(script) for script in drawn]))
+    return drawn
+
+
+def _draw(seed: int, count: int) -> list[Script]:
     import hypothesis
     from hypothesis import configuration
 
@@ -100,9 +118,9 @@ def drawn_scripts(seed: int, count: int) -> list[Script]:
         drawn.append(script)
 
     # Even with no database, Hypothesis writes a cache into its home, by default the working directory.
-    with _LOCK, tempfile.TemporaryDirectory() as scratch:
+    with _LOCK:
         home = vars(configuration).get("__hypothesis_home_directory")
-        configuration.set_hypothesis_home_dir(scratch)
+        configuration.set_hypothesis_home_dir(cache_folder() / "hypothesis")
         try:
             collect()
         finally:
