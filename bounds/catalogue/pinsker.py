@@ -1,0 +1,18 @@
+"""Pinsker's inequality. Where q lacks mass that p has, the divergence is infinite and there is nothing to claim."""
+
+from jax.scipy.special import xlogy
+
+from regretcheck.bounds import Claim, Simplex, Size
+
+pinsker = Claim(
+    "sum_i(abs(p - q))^2/2 <= KL",
+    where={
+        "K": Size(2),
+        "p": Simplex("K"),
+        "q": Simplex("K", positive=True),
+        "KL": lambda p, q: xlogy(p, p / q).sum(),
+    },
+    id="pinsker",
+    title="Pinsker's inequality",
+    source="Pinsker 1964; the constant is due to Csiszár, Kullback and Kemperman",
+)
