@@ -1,29 +1,39 @@
 """From what a user names (ids, globs, files, folders) to claims."""
 
 import fnmatch
-import runpy
-import sys
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from . import report, scripts
 from .bounds import catalogue as built_in
 from .bounds.claim import Claim, Origin, named_claims
-from .bounds.errors import InputError, failure, unknown
+from .bounds.errors import InputError, unknown
 
 
 def catalogue(id: str) -> Claim:
     """The built-in claim with this id."""
-    claims = built_in.claims()
-    if id not in claims:
-        raise unknown("claim", id, claims, "`regretcheck list` shows the catalogue.")
-    return claims[id]
+    if (claim := built_in.find(id)) is None:
+        raise unknown("claim", str(id), built_in.entries(), "`regretcheck list` shows the catalogue.")
+    return claim
 
 
 def load(*targets: str | Path) -> list[Claim]:
     """The claims that ids, globs, `FILE.py[::NAME]` and folders name. With none, the whole catalogue."""
     found = [claim for target in targets or ["*"] for claim in _resolve(str(target))]
     return list({claim.origin: claim for claim in found}.values())
+
+
+def listed(*targets: str) -> list[dict[str, Any]]:
+    """The JSON entries of what `load` would give. For the catalogue, they come from its index."""
+    found: dict[Origin | None, dict[str, Any]] = {}
+    for target in targets or ["*"]:
+        if ids := _ids(target):
+            found |= {Origin(id): {"id": id, **built_in.entries()[id], "changes": ""} for id in ids}
+        else:
+            found |= {claim.origin: report.claim_json(claim) for claim in _resolve(target)}
+    return list(found.values())
 
 
 def one(target: Claim | str | Path) -> Claim:
@@ -37,17 +47,32 @@ def one(target: Claim | str | Path) -> Claim:
     return claims[0]
 
 
+def _names_a_file(target: str) -> bool:
+    place, _, name = target.partition("::")
+    return Path(place).suffix == ".py" or bool(name)
+
+
+def _ids(target: str) -> list[str]:
+    """The catalogue's ids that a target names. An id goes ahead of a folder, and a folder ahead of a glob."""
+    if _names_a_file(target):
+        return []
+    if target in built_in.entries():
+        return [target]
+    return [] if target and os.path.isdir(target) else fnmatch.filter(built_in.entries(), target)
+
+
 def _resolve(target: str) -> list[Claim]:
     place, _, name = target.partition("::")
-    path = Path(place)
-    if path.suffix == ".py" or name:
-        claims = _in_file(path)
-    elif target in built_in.claims():
-        return [catalogue(target)]
-    elif place and path.is_dir():
-        claims = [claim for file in _python_files(path) for claim in _in_file(file)]
+    if _names_a_file(target):
+        claims = in_file(Path(place))
+    elif hinted := built_in.hinted(target):
+        return [hinted]
+    elif ids := _ids(target):
+        return [catalogue(id) for id in ids]
+    elif place and os.path.isdir(place):
+        claims = [claim for file in _python_files(Path(place)) for claim in in_file(file)]
     else:
-        return [catalogue(id) for id in fnmatch.filter(built_in.claims(), target) or [target]]
+        return [catalogue(target)]
     if not claims:
         raise InputError(f"{place} defines no claim; assign a Claim(...) to a name at the top level")
     names = [{claim.id, claim.origin.name} for claim in claims if claim.origin]
@@ -66,26 +91,11 @@ def _python_files(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _python_files(path)
-        elif path.suffix == ".py" and b"regretcheck" in path.read_bytes():
+        elif path.suffix == ".py" and path.is_file() and b"regretcheck" in scripts.read(path):
             yield path
 
 
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """A file may import its neighbours, as a script can."""
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))
-
-
-def _in_file(path: Path) -> list[Claim]:
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
-    try:
-        with _importing_from(path.resolve().parent):
-            namespace = runpy.run_path(str(path), run_name="regretcheck_claims")
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path} {failure(error)}") from None
-    return [claim.found_at(Origin(name, str(path))) for name, claim in named_claims(namespace).items()]
+def in_file(path: Path) -> list[Claim]:
+    """Run a file, and give its claims."""
+    script, namespace = scripts.run(path)
+    return [claim.found_at(Origin(name, script)) for name, claim in named_claims(namespace).items()]

@@ -12,6 +12,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, emit: Emit) -> int:
     from .. import report, targets
 
-    entries = [report.claim_json(claim) for claim in targets.load(*arguments.targets)]
+    entries = targets.listed(*arguments.targets)
     emit(report.listing(entries), *entries)
     return 0
