@@ -5,9 +5,11 @@ import importlib
 import json
 import os
 import pkgutil
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn
 
 from . import commands
@@ -16,7 +18,8 @@ EPILOGUE = """exit status:
   0  every claim came out as declared
   1  one did not
   2  bad input
-  3  none failed, but one is undecided"""
+  3  none failed, but one is undecided
+  130  interrupted; finished results are kept"""
 
 
 class _Usage(Exception):
@@ -67,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     stdout, as_json = sys.stdout, "--json" in words
     document: dict[str, Any] = {"results": []}
     try:
-        status = _run(_parse(words), document["results"], as_json)
+        status = _run(_parse(words), document, as_json)
     except (_Usage, KeyboardInterrupt) as error:
         status, document["error"] = (2, str(error)) if isinstance(error, _Usage) else (130, "interrupted")
         print(f"regretcheck: {document['error']}", file=sys.stderr)
@@ -79,7 +82,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _run(arguments: argparse.Namespace, results: list[Any], as_json: bool) -> int:
+@contextmanager
+def _termination_interrupts() -> Iterator[None]:
+    """A CI job that runs out of time is sent SIGTERM. It keeps its finished results, as after Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _run(arguments: argparse.Namespace, document: dict[str, Any], as_json: bool) -> int:
     if arguments.version:
         from importlib.metadata import version
 
@@ -89,13 +105,15 @@ def _run(arguments: argparse.Namespace, results: list[Any], as_json: bool) -> in
 
     stdout = sys.stdout
 
-    def emit(text: str, *entries: dict[str, Any]) -> None:
-        results.extend(entries)
+    def emit(text: str, *entries: dict[str, Any], **fields: Any) -> None:
+        document["results"].extend(entries)
+        document.update(fields)
         if not as_json:
             print(text, file=stdout, flush=True)
 
     try:
-        with redirect_stdout(sys.stderr):  # whatever a user's file prints is not our output
+        # Whatever a user's file prints is not our output.
+        with redirect_stdout(sys.stderr), _termination_interrupts():
             return arguments.run(arguments, emit)
     except InputError as error:
         raise _Usage(printable(str(error))) from None

@@ -56,6 +56,13 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    """The arguments of `Workers(arguments.jobs, arguments.scheduler, progress)`."""
+    group = parser.add_argument_group("where to run").add_mutually_exclusive_group()
+    group.add_argument("-j", "--jobs", type=int, metavar="N", help="how many processes (default: one for each core)")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+
+
 def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", default="counterexamples", metavar="DIR", help="where certificates go (default %(default)s)"

@@ -2,27 +2,51 @@
 
 from argparse import ArgumentParser, Namespace
 
-from . import TARGET, Emit, add_changes, add_out, add_search, certificate_folder, changed_claims, progress, status
+from ..exports import add_exports, export
+from . import (
+    TARGET,
+    Emit,
+    add_changes,
+    add_out,
+    add_search,
+    add_workers,
+    certificate_folder,
+    changed_claims,
+    progress,
+    status,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
     parser.add_argument("--steps", action="store_true", help="attack each step of the proof too")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="search with N seeds, from --seed on")
+    parser.add_argument("--no-shrink", action="store_false", dest="shrink", help="stop at the first counterexample")
     add_changes(parser)
     add_search(parser)
+    add_workers(parser)
     add_out(parser)
+    add_exports(parser)
 
 
 def run(arguments: Namespace, emit: Emit) -> int:
     from .. import report
-    from ..api import check
+    from ..batch import check_all
+    from ..results import Result
 
-    claims, out, results = changed_claims(arguments.targets, arguments), certificate_folder(arguments), []
-    options = dict(seed=arguments.seed, effort=arguments.effort, budget=arguments.budget, steps=arguments.steps)
-    for k, claim in enumerate(claims, 1):
-        with progress(f"{k}/{len(claims)} {claim.id}") as update:
-            results.append(check(claim, out=out, progress=update, **options))
-        emit(f"{results[-1]}" + "\n" * (len(claims) > 1), results[-1].to_json())
-    if len(results) > 1:
-        emit(report.summary(results))
+    claims, out = changed_claims(arguments.targets, arguments), certificate_folder(arguments)
+    names = ("seed", "seeds", "effort", "budget", "steps", "shrink", "jobs", "scheduler")
+    results: list[Result] = []
+
+    def show(result: Result) -> None:
+        results.append(result)
+        emit(f"{result}" + "\n" * (len(claims) > 1), result.to_json())
+
+    try:
+        check_all(claims, out=out, each=show, bar=progress, **{name: vars(arguments)[name] for name in names})
+        if len(results) > 1:
+            emit(report.summary(results))
+    finally:  # after Ctrl-C too
+        if results:
+            export(arguments, results)
     return status(results)
