@@ -50,7 +50,6 @@ def conformance(
         learner=implementation,
         where={name: play, f"{name}_reference": twin},
         steps={},
-        id=f"conforms-to-{base.id}" if base.id else "conformance",
         title="The implementation plays as the reference learner does",
     )
 
@@ -64,4 +63,4 @@ def conforms(
     **options: Any,
 ) -> Result:
     """Check `conformance(...)` with the `options` of `check`. A refutation has the first round at which they part."""
-    return check(conformance(implementation, on, reference=reference, where=where), **options)
+    return check(conformance(implementation, on, reference=reference, where=where).replace(id="conformance"), **options)

@@ -1,9 +1,9 @@
 """How far honest rounding could have moved each play.
 
-Storing a play costs a few units of rounding in each round. Beyond that it depends on the inputs: on
-cancellation, ill-conditioned systems and ties. That part is measured, by running the reference learner
-with random errors far larger than rounding in every input and operation. With no reference, the box
-itself is run on such inputs. Balls would be rigorous, but grow exponentially on most recursions.
+A play's last digits are always forgiven. Beyond that it depends on the inputs: on cancellation,
+ill-conditioned systems and ties. That part is measured, by running the reference learner with random
+errors far larger than rounding in every input and operation, and the box itself on such inputs.
+Balls would be rigorous, but they grow exponentially on most recursions.
 """
 
 import random
@@ -17,12 +17,13 @@ from ...bounds.domains import Integers
 from ..certifier.arithmetic import Balls, Number
 from ..certifier.certify import FIRST_BITS
 from ..certifier.machine import Machine
-from ..tracing.tape import FUNCTIONS, ROUND, ZERO, Special
+from ..tracing.tape import FUNCTIONS, ROUND, ZERO, Special, Untraceable
 from ..witness import Witness
 from .recorded import Recorded
 from .running import Record, Run, as_float
 
-NOISE, SAFETY = 32, 4  # in units of rounding; and the factor on the largest deviation seen
+NOISE, SAFETY = 32, 16  # in units of rounding; and the factor on the largest deviation seen
+TRUSTED = 0.6  # the share of a type's digits that count. Equivalent formulas differ in how many they lose
 SAMPLES = (1, 2, 4, 8, 24)  # a tie is then seen to fall both ways in all but one case in 16 million
 UNBOUNDED = 1e300
 _ROUNDED = {"add", "sub", "mul", "div", "square", "sqrt", "pow", *FUNCTIONS}
@@ -68,41 +69,50 @@ class Noisy(Balls):
 def least_allowance(record: Record) -> np.ndarray:
     limits, T = np.finfo(record.dtype), len(record.plays)
     largest = np.maximum.accumulate(np.abs(record.plays).reshape(T, -1).max(axis=1)).clip(record.scale)
-    return NOISE * float(limits.eps) * np.arange(1, T + 1) * largest + float(limits.tiny)
+    eps = float(limits.eps)
+    return (eps**TRUSTED + NOISE * eps * np.arange(1, T + 1)) * largest + float(limits.tiny)
 
 
 def allowances(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:
     """Ever larger bounds for each round's play, each dearer than the one before. The last is the allowance."""
     yield (least := least_allowance(record))
-    parts = 1 + program.looks_ahead
-    for spread in spreads(program, witness, record):
-        yield least + SAFETY * spread[:, :parts].max(axis=1)
+    sources = [] if program.twin is None else [reference_spreads(program, witness, record)]
+    # A theorem is not false because code is unstable, but unstable code does part from its reference.
+    if not program.compares:
+        sources.append(_own_spreads(program, witness, record))
+    for spreads in zip(*sources, strict=True):
+        yield least + SAFETY * np.max(spreads, axis=0)[:, : 1 + program.looks_ahead].max(axis=1)
 
 
-def spreads(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:
+def reference_spreads(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:
+    twin, filled, noisy = program.twin, program.filled(witness, record.plays), Noisy(record.dtype)
+    assert twin is not None
+    centre = _trajectory(program.machine("twin", twin.flat), twin, filled)
+    machine = Machine(program, twin.flat, noisy)
+    return _spreads(noisy, lambda: _trajectory(machine, twin, noisy.perturbed(program, filled)) - centre)
+
+
+def _own_spreads(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:
+    noisy = Noisy(record.dtype)
+
+    def deviation() -> np.ndarray:
+        if (again := Run(program, noisy.perturbed(program, witness)).watched()).hung:
+            raise Untraceable(f"{again.fault}, on inputs just beside some that it had run on")
+        moved = again.plays - record.plays
+        if again.fault:  # it may only be refusing inputs just outside their domain
+            moved[max(again.round - 1, 0) :] = np.nan if program.twin is None else 0
+        return moved
+
+    return _spreads(noisy, deviation)
+
+
+def _spreads(noisy: Noisy, deviation: Callable[[], np.ndarray]) -> Iterator[np.ndarray]:
     """The largest deviation so far, of a round's play and of the next, among more and more noisy runs."""
-    noisy, T = Noisy(record.dtype), witness.rounds
-    if program.twin is None:
-        centre = record.plays
-
-        def sample() -> np.ndarray:
-            again = Run(program, noisy.perturbed(program, witness)).watched()
-            if again.fault:
-                again.plays[max(again.round - 1, 0) :] = np.nan
-            return again.plays
-    else:
-        twin, filled = program.twin, program.filled(witness, record.plays)
-        centre = _trajectory(program.machine("twin", twin.flat), twin, filled)
-        machine = Machine(program, twin.flat, noisy)
-
-        def sample() -> np.ndarray:
-            return _trajectory(machine, twin, noisy.perturbed(program, filled))
-
-    spread = np.zeros((T, 2))
+    spread = np.zeros(2)
     for count in range(1, SAMPLES[-1] + 1):
         noisy.random.seed(count)
-        deviation = np.nan_to_num(np.abs(sample() - centre), nan=UNBOUNDED).clip(0, UNBOUNDED)
-        spread = np.maximum(spread, deviation.reshape(T, 2, -1).max(axis=2))
+        sizes = np.nan_to_num(np.abs(deviation()), nan=UNBOUNDED).clip(0, UNBOUNDED)
+        spread = np.maximum(spread, sizes.reshape(len(sizes), 2, -1).max(axis=2))
         if count in SAMPLES:
             yield np.maximum.accumulate(spread)
 

@@ -2,6 +2,7 @@
 
 import copy
 import heapq
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +22,7 @@ from ..tracing.tape import ROUND
 from ..witness import Witness
 from .recorded import Programs, Recorded
 from .shrink import shrunk
-from .trial import Trial, attempt, evidence
+from .trial import Trial, answered, attempt, evidence
 
 # Work in nanoseconds. Python code is slow to run, so a second of effort buys it two.
 PER_RUN, PER_OPERATION, PER_TRACE, DISCOUNT = 1.2e6, 600, 2e7, 0.5
@@ -36,11 +37,29 @@ class Parent(NamedTuple):
     point: Point
 
 
+def _retracted(space: Space, point: Point) -> Point:
+    """The point with its coordinates in [-1, 1], and a ball's in the unit ball."""
+    point = Point(point.given.clip(-1, 1), point.rows.clip(-1, 1))
+    for part in space.parts:
+        if part.chart.tied:
+            raw = point.rows if part.point.each_round else point.given
+            x = part.cut(raw)
+            raw[..., part.columns] = (x / np.linalg.norm(x, axis=-1, keepdims=True).clip(1)).reshape(
+                *raw.shape[:-1], -1
+            )
+    return point
+
+
+def _size(witness: Witness) -> int:
+    return math.prod(witness.sizes.values())
+
+
 class Gate:
     def __init__(self, claim: Claim, seed: int, effort: Effort) -> None:
         self.claim, self.seed, self.effort = claim, seed, effort
         self.sizes, self.programs, self.random = Sizes(claim), Programs(claim), random.Random(seed)
         self.plan = self.sizes.dimensions()[: 3 + (effort.total > 1) + 2 * (effort.total > 10)]
+        self.options = {T: [s for s in self.plan if self.sizes.horizons(s, [T])] for T in sorted(self._horizons())}
         self.moves: dict[Recorded, Moves] = {}
         self.parents: dict[int, list[Parent]] = {}  # by horizon
         self.held: dict[int, Trial] = {}  # the closest approach, by horizon
@@ -75,17 +94,9 @@ class Gate:
         self.effort.spend(DISCOUNT * self._cost(program, witness.rounds) * (trial.runs + twice / 2), 1)
         return trial
 
-    def _tried(self, moves: Moves, point: Point, grid: int | None) -> Iterator[Trial]:
-        T, space = len(point.rows), moves.space
-        point = Point(point.given.clip(-1, 1), point.rows.clip(-1, 1))
-        for part in space.parts:
-            if part.chart.tied:  # a ball's coordinates lie in the unit ball
-                raw = point.rows if part.point.each_round else point.given
-                x = part.cut(raw)
-                raw[..., part.columns] = (x / np.linalg.norm(x, axis=-1, keepdims=True).clip(1)).reshape(
-                    *raw.shape[:-1], -1
-                )
-        if not (witness := space.witness(point, grid, grid)):
+    def _tried(self, moves: Moves, point: Point, grid: int | None, *, retries: int = 1) -> Iterator[Trial]:
+        T, point = len(point.rows), _retracted(moves.space, point)
+        if not (witness := moves.space.witness(point, grid, grid)):
             self.effort.spend(PER_RUN)
             return
         trial = self._attempt(witness)
@@ -98,12 +109,18 @@ class Gate:
             for name, n in witness.sizes.items():
                 self.searched.setdefault(name, set()).add(n)
         yield trial
+        # Worst cases often sit on ties, which rounding may break either way. An uneven first round breaks them.
+        if trial.status == "unjudged" and trial.merit > 0 and not self.programs(witness.sizes).compares:
+            for _ in range(retries):
+                rows = point.rows.copy()
+                rows[0] = 0.9 * rows[0] + moves.noise.uniform(-0.1, 0.1, rows.shape[1])
+                yield from self._tried(moves, Point(point.given, rows), None, retries=0)
 
     # Candidates
 
     def _trials(self) -> Iterator[Trial]:
         """Every horizon gets the same work, so that short runs are many and long ones come last."""
-        options = {T: [sizes for sizes in self.plan if self.sizes.horizons(sizes, [T])] for T in self._horizons()}
+        options = self.options
         first = self.programs(options[min(options)][0] | {"T": min(options)})
         queue = sorted((self._cost(first, T), T) for T in options)
         borrowed = first.box.reference is None or first.compares
@@ -141,7 +158,33 @@ class Gate:
             self.effort.spend(PER_TRACE)
             scripts = drawn_scripts(self.seed, SCRIPTS)
             self.moves[program] = Moves(Space(program.adversarys()), scripts, f"{self.seed} {len(self.moves)}")
-        return self.moves[program], self.moves[program].fresh(T)
+        moves = self.moves[program]
+        reacts = program.answers and T > 2 and not program.compares and self.random.random() < 0.4
+        return moves, self._reacting(program, moves, moves.fresh(T)) if reacts else moves.fresh(T)
+
+    def _reacting(self, program: Recorded, moves: Moves, point: Point) -> Point:
+        """After its first round, the point answers each play with the corner that is most aligned with it."""
+        rows, space, T = point.rows.copy(), moves.space, len(point.rows)
+        parts = [part.columns for part in space.parts if part.point.name in program.answers]
+        columns = np.concatenate([np.arange(rows.shape[1])[part] for part in parts])
+        corners = moves.noise.permuted(np.resize([1.0, -1.0], (len(columns), T - 1)), axis=1).T
+        rows[0, columns] = moves.noise.uniform(-1, 1, len(columns)) * space.typical[1][columns]
+        rows[1:, columns] = corners * space.typical[1][columns]
+        given, rows, _ = menu = _retracted(space, Point(point.given, rows))
+        way, centre = self.random.choice((1, 1, -1)), self.random.choice(("mean", "mean", 0, 0.5))
+        offered = rows[1:33, columns]
+        chosen: list[int] = []
+
+        def answer(play: np.ndarray) -> int:
+            signal = play - (play.mean() * (play.size > 1) if centre == "mean" else centre)
+            chosen.append(1 + int((way * offered @ np.resize(signal, len(columns))).argmax()) if chosen else 0)
+            return chosen[-1]
+
+        if witness := space.witness(menu, None, None):
+            answered(program, witness, answer)
+            self.effort.spend(DISCOUNT * self._cost(program, T))
+        rows[: len(chosen), columns] = rows[chosen][:, columns]
+        return Point(given, rows)
 
     def _worst_cases(self, first: Recorded) -> Iterator[Trial]:
         """Attack the reference with gradients, and run the box on what came closest at each size."""
@@ -162,7 +205,7 @@ class Gate:
             cost = self._cost(first, len(point.rows))
             owed = k < min(len(failing), 3) + bool(failing) and cost < LONGEST_REPLAY
             if owed or DISCOUNT * cost < 1e9 * (self.effort.left - until) / 2:
-                yield from self._tried(ladder.moves, point, None)
+                yield from self._tried(ladder.moves, point, None, retries=3)
 
     # Verdicts
 
@@ -172,7 +215,22 @@ class Gate:
     def _shrunk(self, trial: Trial) -> Trial:
         self.effort.report("shrinking")
         limit = self.effort.work + DISCOUNT * SHRINK_WORK / 1e9
+        if trial.status == "violated" and not self.programs(trial.witness.sizes).compares:
+            trial = self._at_smaller_sizes(trial, (self.effort.work + limit) / 2)
         return shrunk(self.claim, self.sizes, trial, self._attempt, lambda: self.effort.work < limit)
+
+    def _at_smaller_sizes(self, trial: Trial, limit: float) -> Trial:
+        """A bound that fails on a long run seldom fails on a piece of it, so search again."""
+        for _ in range(150):
+            horizons = [T for T in self.options if T <= trial.witness.rounds]
+            if self.effort.work > limit or not horizons:
+                break
+            T = self.random.choice(horizons[-4:])
+            options = self.options[T][: 1 + self.random.randrange(2)]
+            for other in self._tried(*self._candidate(T, options), self.random.choice(GRIDS)):
+                if other.status == "violated" and _size(other.witness) < _size(trial.witness):
+                    trial = other
+        return trial
 
     def _confirmed(self, trial: Trial) -> Evidence | None:
         first = self._evidence(trial)

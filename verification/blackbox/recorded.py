@@ -16,7 +16,7 @@ from ..certifier.arithmetic import Balls
 from ..certifier.certify import FIRST_BITS
 from ..certifier.machine import Machine
 from ..tracing.program import NeedsFixedHorizon, Program
-from ..tracing.tape import END, ROUND, START, Node, Untraceable, array, each, select
+from ..tracing.tape import END, ROUND, START, Node, Untraceable, array, each, needed, select
 from ..tracing.values import Input, Value
 from ..witness import Witness
 from . import boxed_plays
@@ -115,6 +115,19 @@ class Recorded(Program):
     @cached_property
     def prior_conditions(self) -> list[tuple[str, Node]]:
         return [condition for condition in self.conditions if condition not in self.later_conditions]
+
+    @cached_property
+    def strict_conditions(self) -> list[tuple[str, Node]]:
+        facts = [*(fact for point in self.inputs.values() for fact in point.membership()), *self.hypotheses]
+        strict = {fact.truth() for fact in facts if fact.sign in ("<", "!=")}
+        return [(name, node) for name, node in self.prior_conditions if node in strict]
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """The inputs that the adversary can pick once it has seen the round's play."""
+        seen = set(needed(leaves(self.seen)))
+        picked = self.adversarys().inputs
+        return [name for name, x in picked.items() if x.each_round and seen.isdisjoint(x.nodes.flat)]
 
     @cached_property
     def inside(self) -> list[Node]:

@@ -77,7 +77,10 @@ def as_float(x: Any) -> float:
 
 
 class Run:
-    def __init__(self, program: Recorded, witness: Witness) -> None:
+    """With `answer`, each play is answered by the `program.answers` of the round whose index that function gives."""
+
+    def __init__(self, program: Recorded, witness: Witness, answer: Callable[[np.ndarray], int] | None = None) -> None:
+        self.answer = answer
         self.program, self.box, self.witness = program, program.box, program.filled(witness)
         self.outputs = program.inputs[PLAYS].nodes
         self.record = Record(np.zeros((witness.rounds, *self.outputs.shape)))
@@ -95,7 +98,7 @@ class Run:
                 before = self.calls, self.doing
                 thread.join(self.box.timeout)
                 if thread.is_alive() and self.doing and before == (self.calls, self.doing):
-                    fault = f"hung for more than {self.box.timeout:g} seconds in {self.doing}"
+                    fault = f"the black box's {self.doing} hung for more than {self.box.timeout:g} seconds"
                     return Record(self.record.plays.copy(), fault=fault, round=self.record.round, hung=True)
         finally:
             if thread.is_alive():  # this ends a loop in Python; a call that blocks is left to itself
@@ -137,7 +140,7 @@ class Run:
         next(steps)
         record.scale = max((abs(as_float(feed[node])) for node in limits.values()), default=0.0)
         names = {name: self._argument(feed, name, value) for name, value in program.arguments.items()}
-        learner = self._call("its construction", called, box.make, names)
+        learner = self._call("construction", called, box.make, names)
         predict, update = (self._call(name, getattr, learner, name) for name in (box.predict, box.update))
         reacting = [(index, feed.slot[node]) for index, node in np.ndenumerate(self.outputs) if node in feed.slot]
 
@@ -153,16 +156,25 @@ class Run:
             record.round = t
             next(steps, None)
             play(0)
+            if self.answer:
+                self._answered(feed, self.answer(record.plays[t - 1, 0]))
             self._call(box.update, update, *(self._floats(feed, x) for x in (*program.seen, *program.learned)))
             if program.looks_ahead:
                 play(1)
+
+    def _answered(self, feed: Machine, row: int) -> None:
+        for name in self.program.answers:
+            for index, node in np.ndenumerate(self.program.inputs[name].nodes):
+                if node in feed.slot:
+                    feed.values[feed.slot[node]] = rational(self.witness.inputs[name][(row, *index)])
+        feed._execute(ROUND)
 
     def _call(self, doing: str, function: Callable[..., Any], *arguments: Any) -> Any:
         self.calls, self.doing = self.calls + 1, doing
         try:
             return function(*arguments)
         except (Exception, SystemExit) as error:
-            raise Fault(f"{failure(error)}, in {doing}") from None
+            raise Fault(f"the black box's {doing} {failure(error)}") from None
         finally:
             self.doing = ""
             if self.abandoned:
@@ -174,14 +186,14 @@ class Run:
         except Exception:
             play = np.asarray(None)
         if play.dtype.kind not in "biuf":
-            raise Fault(f"returned a {type(output).__name__}, which is not a number or an array of numbers")
+            raise Fault(f"the black box returned a {type(output).__name__}, and a play is made of numbers")
         if play.shape != self.outputs.shape[1:]:
-            raise Fault(f"returned a play of the shape {play.shape}, not {self.outputs.shape[1:]}")
+            raise Fault(f"the black box returned a play of the shape {play.shape}, not {self.outputs.shape[1:]}")
         if play.dtype.kind == "f" and play.dtype.itemsize < 4:
-            raise Fault(f"returned {play.dtype}, and only the rounding of float32 and float64 is allowed for")
+            raise Fault(f"the black box returned {play.dtype}, which is coarser than float32")
         self.types.add(play.dtype)
         if not np.isfinite(play).all():
-            raise Fault(f"returned {'NaN' if np.isnan(play).any() else 'infinity'}")
+            raise Fault(f"the black box returned {'NaN' if np.isnan(play).any() else 'infinity'}")
         return play
 
     def _floats(self, machine: Machine, value: Value, *, ends: bool = False) -> Any:

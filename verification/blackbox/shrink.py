@@ -24,7 +24,7 @@ def shrunk(
         if trial.final or not (affordable() and sizes.permits(witness.sizes)):
             return False
         other = attempt(witness)
-        same = other.status == trial.status and other.reason.split()[:5] == trial.reason.split()[:5]
+        same = other.status == trial.status and other.reason.split()[:6] == trial.reason.split()[:6]
         trial = other if same or other.final else trial
         return same
 

@@ -1,7 +1,8 @@
 """What a black box does on exact inputs, and whether its own rounding could explain that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -12,7 +13,7 @@ from ..certifier.certify import FIRST_BITS, MAX_BITS, Finding, certify, evaluate
 from ..outcome import Evidence
 from ..tracing.tape import ROUND, Special
 from ..witness import Witness
-from .allowance import UNBOUNDED, allowances, least_allowance, spreads
+from .allowance import UNBOUNDED, allowances, least_allowance, reference_spreads
 from .recorded import Programs, Recorded
 from .running import Record, Run
 
@@ -39,8 +40,8 @@ class Trial:
 
 def attempt(program: Recorded, witness: Witness, *, twice: bool = False) -> Trial:
     """Run the box and judge the run. Any run that does not hold is made twice."""
-    with ctx.workprec(min(FIRST_BITS + 2 * witness.rounds, MAX_BITS)), np.errstate(all="ignore"):
-        if broken := _broken_beforehand(program, witness):
+    with _precision(witness), np.errstate(all="ignore"):
+        if broken := _broken(program, witness):
             return Trial(witness, "infeasible", broken)
         record = Run(program, witness).watched()
         trial = _faulted(program, witness, record) if record.fault else _judged(program, witness, record)
@@ -50,11 +51,24 @@ def attempt(program: Recorded, witness: Witness, *, twice: bool = False) -> Tria
         return _faulted(program, witness, again) if again.hung else _unrepeatable(witness, record, again) or trial
 
 
-def _broken_beforehand(program: Recorded, witness: Witness) -> str:
+def answered(program: Recorded, witness: Witness, answer: Callable[[np.ndarray], int]) -> None:
+    """Run the box against an adversary that reacts. Nothing is judged until its moves are played as a sequence."""
+    with _precision(witness):
+        if not _broken(program, witness):
+            Run(program, witness, answer).watched()
+
+
+def _precision(witness: Witness) -> Any:
+    """Balls lose up to a bit or two in each round."""
+    return ctx.workprec(min(FIRST_BITS + 2 * witness.rounds, MAX_BITS))
+
+
+def _broken(program: Recorded, witness: Witness, *, strict: bool = False) -> str:
     """The first hypothesis that fails whatever the box plays. A box is never blamed on such inputs."""
-    machine = program.machine("beforehand", (node for _, node in program.prior_conditions))
+    conditions = program.strict_conditions if strict else program.prior_conditions
+    machine = program.machine(f"hypotheses, {strict}", (node for _, node in conditions))
     for stage, _ in machine.run(program.filled(witness)):
-        for name, node in program.prior_conditions:
+        for name, node in conditions:
             if node.stage == stage and not _is(machine[node], 1):
                 return name
     return ""
@@ -74,29 +88,33 @@ def _unrepeatable(witness: Witness, first: Record, second: Record) -> Trial | No
 
 
 def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
-    trial = Trial(
-        witness, "fault", f"the black box {record.fault}", (record.round, 0), record=record, final=record.hung
-    )
+    trial = Trial(witness, "fault", record.fault, (record.round, 0), record=record, final=record.hung)
     if record.hung:
         return trial
     unjudged = replace(trial, status="unjudged", runs=3)
     if record.unfit:
         return unjudged
+    # Rounding can carry an input over an open end, as it takes b1 = 1 - 1e-9 to 1 in float32.
+    rounded = {name: x.astype(record.dtype) for name, x in witness.inputs.items()}
+    if _broken(program, Witness(witness.sizes, rounded), strict=True):
+        return unjudged
     if program.twin is None or not record.round:
         return trial
     # Where noise leaves the reference undefined, any code may divide by 0 or overflow.
-    lost = any(spread[record.round - 1].max() >= UNBOUNDED for spread in spreads(program, witness, record))
+    lost = any(spread[record.round - 1].max() >= UNBOUNDED for spread in reference_spreads(program, witness, record))
     return unjudged if lost else replace(trial, runs=40)
 
 
 def _judged(program: Recorded, witness: Witness, record: Record) -> Trial:
     if record.unfit:
         return Trial(witness, "unjudged")
+    suspected = -np.inf
     for count, allowance in enumerate(allowances(program, witness, record)):
         trial = replace(_scanned(program, witness, record, allowance), runs=1 + 3 * count**2 // 2)
         if trial.status not in ("violated", "fault"):
             # What only the measured allowance explains is noise, which must not steer the search.
-            return replace(trial, status="unjudged", merit=-np.inf) if count else trial
+            return replace(trial, status="unjudged", merit=suspected) if count else trial
+        suspected = max(suspected, trial.merit)
     return trial
 
 
