@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from river import base, ensemble, linear_model
 
-from regretcheck import Ball, Box, Claim, Interval, Learner, Regression, Size, conformance, from_river
-from regretcheck.algorithms import divide, ridge
+from regretcheck import Box, Claim, Interval, Regression, Size, catalogue, conformance, from_river
+from regretcheck.algorithms import ridge
 
 
 class Expert(base.Regressor):
@@ -29,26 +29,10 @@ ewa = Claim(
     expected="refuted",
 )
 
-# Passive-aggressive regression on labels that u fits exactly. But the loss takes 2y - 1 for the target y.
-river_pa = from_river(lambda: linear_model.PARegressor(mode=0, eps=0, learn_intercept=False))
-pa = Claim(
-    "total_loss <= R^2 * norm(u)^2",
-    setting=Regression(features=Ball(radius="R")),
-    learner=river_pa,
-    where={"y": "dot(u, x)"},
-    expected="refuted",
-)
-
-
-def passive_aggressive(d):
-    return Learner(
-        init=lambda: jnp.zeros(d),
-        predict=lambda w, x: w @ x,
-        update=lambda w, x, y: w + divide((y - w @ x) * x, x @ x),
-    )
-
-
-pa_recursion = conformance(river_pa, Regression(), reference=passive_aggressive).replace(expected="refuted")
+# The loss takes 2y - 1 for the target y. That breaks the recursion at once, and the theorem too.
+river_pa = from_river(lambda eps: linear_model.PARegressor(mode=0, eps=eps, learn_intercept=False))
+pa_bound = catalogue("passive-aggressive-regression").replace(learner=river_pa, expected="refuted")
+pa_recursion = conformance(river_pa, "passive-aggressive-regression").replace(expected="refuted")
 
 
 # Bayesian linear regression is ridge regression. But its update of the inverse cancels on large features.

@@ -67,10 +67,9 @@ class Noisy(Balls):
 
 
 def least_allowance(record: Record) -> np.ndarray:
-    limits, T = np.finfo(record.dtype), len(record.plays)
+    eps, T = float(np.finfo(record.dtype).eps), len(record.plays)
     largest = np.maximum.accumulate(np.abs(record.plays).reshape(T, -1).max(axis=1)).clip(record.scale)
-    eps = float(limits.eps)
-    return (eps**TRUSTED + NOISE * eps * np.arange(1, T + 1)) * largest + float(limits.tiny)
+    return (eps**TRUSTED + NOISE * eps * np.arange(1, T + 1)) * largest
 
 
 def allowances(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:

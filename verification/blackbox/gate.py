@@ -64,7 +64,7 @@ class Gate:
         self.parents: dict[int, list[Parent]] = {}  # by horizon
         self.held: dict[int, Trial] = {}  # the closest approach, by horizon
         self.searched: dict[str, set[int]] = {}
-        self.infeasible = ""
+        self.infeasible, self.unjudged = "", 0
 
     def decide(self) -> Outcome:
         fault = None
@@ -100,6 +100,7 @@ class Gate:
             self.effort.spend(PER_RUN)
             return
         trial = self._attempt(witness)
+        self.unjudged += trial.status == "unjudged"
         if trial.status == "infeasible":
             self.infeasible = trial.reason
         elif trial.status == "holds":
@@ -222,7 +223,7 @@ class Gate:
     def _at_smaller_sizes(self, trial: Trial, limit: float) -> Trial:
         """A bound that fails on a long run seldom fails on a piece of it, so search again."""
         for _ in range(150):
-            horizons = [T for T in self.options if T <= trial.witness.rounds]
+            horizons = [T for T in self.options if trial.witness.rounds >= T]
             if self.effort.work > limit or not horizons:
                 break
             T = self.random.choice(horizons[-4:])
@@ -249,6 +250,9 @@ class Gate:
                 "no run could be judged: the inputs are out of the float type's range, or rounding decides the plays"
             )
             return self._result("undecided", reason)
+        if self.unjudged:
+            left_out = f"; {self.unjudged} of the runs were not judged, since rounding could decide them"
+            closest = replace(closest, black_box=closest.black_box + left_out)
         far = self._evidence(self.held[max(self.held)])
         longer = far.finding.status == "holds" and far.witness.rounds > closest.witness.rounds
         return replace(self._result("survived", evidence=closest), longest=far if longer else None)
