@@ -29,7 +29,7 @@ class AdaGradState(NamedTuple):
 def adagrad(domain: ConvexSet, start: Array, eta: Any, A0: Any = 0) -> Learner:
     """Diagonal AdaGrad: with G_t = diag(A_t)^(1/2), project w - eta G_t^-1 g_t in the norm of G_t.
 
-    There is no epsilon. A coordinate that has seen no gradient stays where it is.
+    There is no epsilon. A coordinate that has seen no gradient moves only to make room for the others.
     """
 
     def update(state: AdaGradState, g: Array) -> AdaGradState:
@@ -42,3 +42,11 @@ def adagrad(domain: ConvexSet, start: Array, eta: Any, A0: Any = 0) -> Learner:
         predict=lambda state: state.w,
         update=update,
     )
+
+
+def lazy_mirror_descent(link: Callable[[Array], Array], d: int) -> Learner:
+    """w_t = link(theta_t) and theta_{t+1} = theta_t - g_t, from theta_1 = 0. Nothing projects theta.
+
+    The link of a regulariser R takes theta to the point that maximises <w, theta> - R(w).
+    """
+    return Learner(init=lambda: jnp.zeros(d), predict=lambda theta: link(theta), update=lambda theta, g: theta - g)
