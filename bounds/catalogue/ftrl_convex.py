@@ -1,0 +1,45 @@
+"""Follow the regularised leader where the leader has no closed form, and is enclosed by a duality gap."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+
+from regretcheck.algorithms import Learner
+from regretcheck.algorithms.leader import Entropic, Regulariser, convex_ftrl
+from regretcheck.algorithms.losses import Absolute, Hinge, Logistic
+from regretcheck.bounds import Ball, Play, Setting, Simplex, Size
+from regretcheck.bounds.convex import OnlineConvex
+
+from .ftrl_regret import REGULARISED, ftrl_regret
+
+SOLVED = Setting(REGULARISED, w=Play(learns=("a", "b"), shape="d"), L_t=lambda R, a: R.dual_norm(a))
+
+
+def leader_on(family: type) -> Callable[..., Learner]:
+    def leader(R: Regulariser, d: int, T: int) -> Learner:
+        return convex_ftrl(R, d, family(jnp.zeros(d), 0.0), T, sweeps=4)
+
+    return leader
+
+
+ftrl_regret_hinge = ftrl_regret.replace(
+    setting=Setting(OnlineConvex(Ball(diameter="D"), "hinge"), SOLVED),
+    learner=leader_on(Hinge),
+    steps={},
+    id="ftrl-regret-hinge",
+    title="Regret of follow the regularised leader on hinge losses",
+)
+
+ftrl_regret_logistic = ftrl_regret_hinge.replace(
+    setting=Setting(OnlineConvex(Ball(diameter="D"), "logistic"), SOLVED),
+    learner=leader_on(Logistic),
+    id="ftrl-regret-logistic",
+    title="Regret of follow the regularised leader on logistic losses",
+)
+
+ftrl_regret_entropic = ftrl_regret_hinge.replace(
+    setting=Setting(OnlineConvex(Simplex(), "absolute"), SOLVED, d=Size(2), R=lambda sigma: Entropic(1 / sigma)),
+    learner=leader_on(Absolute),
+    id="ftrl-regret-entropic",
+    title="Regret of follow the regularised leader with entropy, on absolute losses",
+)

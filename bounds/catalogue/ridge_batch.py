@@ -1,0 +1,91 @@
+"""Online to batch for ridge regression, in exact expectation.
+
+The law has S inputs x. Each has the mean label f in [0, M], and two labels around it of variance at most s^2.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from regretcheck.algorithms import Learner, clipped_ridge, logdet, ridge, solve
+from regretcheck.bounds import Ball, Box, Claim, NonNegative, Positive, Reals, Simplex, Size
+from regretcheck.bounds.expectation import expected_average
+
+from .sources import ZHANG
+
+
+def average_risk(learner_for: Callable[[Array, Array], Learner]) -> Callable[..., Array]:
+    def expected(T: int, d: int, lam: Array, M: Array, mass: Array, x: Array, f: Array, y: Array, odds: Array) -> Array:
+        learner = learner_for(lam * jnp.eye(d), M)
+
+        def risk(state: Any) -> Array:
+            return mass @ (f - jax.vmap(learner.predict, (None, 0))(state, x)) ** 2
+
+        chances = jnp.concatenate([mass * odds / (1 + odds), mass / (1 + odds)])
+        return expected_average(risk, learner, T, chances, (jnp.concatenate([x, x]), y.ravel()), order_free=True)
+
+    return expected
+
+
+def best_linear(mass: Array, x: Array, f: Array, xx: Array, penalty: Array, d: int) -> Array:
+    """The least E(f - w'x)^2 + penalty |w|^2."""
+    w = solve(xx + penalty * jnp.eye(d), (mass * f) @ x)
+    return mass @ (f - x @ w) ** 2 + penalty * w @ w
+
+
+ridge_batch = Claim(
+    "average_risk - best_linear <= (M^2 + s^2)/T * log_det",
+    where={
+        "lam": Positive(),
+        "s": NonNegative(),
+        "S": Size(2),
+        "mass": Simplex("S"),
+        "x": Reals(("S", "d")),
+        "f": Box(0, "M", "S"),
+        "noise": Box(0, "s", "S"),
+        "skew": Positive("S"),
+        "y": lambda f, noise, skew: jnp.stack([f - noise / skew, f + noise * skew]),
+        "odds": lambda skew: skew**2,  # of the first label to the second
+        "xx": lambda mass, x: (mass * x.T) @ x,
+        "penalty": "lam",
+        "average_risk": average_risk(clipped_ridge),
+        "best_linear": best_linear,
+        "log_det": lambda xx, T, lam, d: logdet(jnp.eye(d) + T / lam * xx),
+    },
+    assume={"enumerable": "binomial(T - 1 + 2*S, 2*S) < 100"},  # a limit on the work, not on the theorem
+    id="ridge-batch",
+    title="Expected excess risk of clipped ridge regression",
+    source=f"{ZHANG}, the slide that cites Corollary 15.11",
+)
+
+ridge_batch_unclipped = ridge_batch.replace(
+    where={"average_risk": average_risk(lambda L0, M: ridge(L0))},
+    id="ridge-batch-unclipped",
+    title="That excess risk without clipping",
+    expected="refuted",
+    repair="ridge-batch",
+)
+
+ridge_batch_sharp = ridge_batch.replace(
+    where={"penalty": "lam/T"},
+    id="ridge-batch-sharp",
+    title="Expected excess risk of clipped ridge regression, with the penalty divided by T",
+)
+
+ridge_batch_bounded = ridge_batch_sharp.replace(
+    "average_risk - best_linear <= M^2/T * log_det",
+    where={"y": Box(0, "M", (2, "S")), "odds": Positive("S"), "f": lambda y, odds: (odds * y[0] + y[1]) / (1 + odds)},
+    id="ridge-batch-bounded",
+    title="Labels in [0, M] need no term for their variance",
+)
+
+ridge_batch_rate = ridge_batch_sharp.replace(
+    "average_risk <= (lam*norm(u)^2 + (M^2 + s^2)*d*log(1 + T*B^2/(d*lam))) / T",
+    where={"x": Ball(radius="B", shape=("S", "d")), "u": Reals("d"), "M": Positive(), "f": lambda x, u: x @ u},
+    assume={"bounded-mean": "0 <= f <= M"},
+    id="ridge-batch-rate",
+    title="The rate ln(T)/T when the mean label is linear",
+)
