@@ -73,9 +73,8 @@ def _set(domain: Domain) -> str:
 def _definition(claim: Claim, name: str) -> str:
     item = claim.definitions[name]
     if isinstance(item, Size):
-        upper = "" if item.most is None else rf" \le {item.most}"
-        ends = f" = {item.least}" if item.least == item.most else ""
-        return f"${_math(_symbol(name))}{ends}$" if ends else rf"${item.least} \le {_math(_symbol(name))}{upper}$"
+        ends = rf"\ge {item.least}" if item.most is None else rf"\in \{{{item.least}, \dots, {item.most}\}}"
+        return f"${_math(_symbol(name))} {f'= {item.least}' if item.least == item.most else ends}$"
     if isinstance(item, Domain | EachRound | Region) and (domain := domain_of(item)):
         relation = "=" if isinstance(item, Region) else r"\in"
         return f"${_math(f'{_symbol(name)} {relation} {_set(domain)}')}$" + " in each round" * isinstance(
@@ -132,6 +131,8 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
         ratio = "" if finding.ratio is None else f", in a ratio of at least ${_decimal(report.ratio(finding.ratio))}$"
         yield f"{where} two sides are then ${lhs} {sign} {rhs}${ratio},"
         yield f"as evaluated in ball arithmetic at {finding.bits} bits."
+    if evidence.black_box:
+        yield text(f"The learner is a black box: {evidence.black_box}.")
     yield from _table(each_round) if each_round else ()
     yield ""
 

@@ -43,6 +43,8 @@ def _svg(x: Sequence[int], series: dict[str, Sequence[float | None]], *, ratio: 
         axes.set_xlabel("T" if ratio else "t")
         if ratio:
             axes.axhline(1, color="#b3261e", linewidth=0.8, linestyle=":")
+            low, high = axes.get_ylim()
+            axes.set_ylim(min(low, 0.99), max(high, 1.01))  # or a tight bound's last digits would fill the plot
         if ratio and x[-1] >= 20 * x[0]:
             axes.set_xscale("log")
         else:

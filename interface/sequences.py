@@ -23,7 +23,7 @@ from .tables import Column, Table, counts_rows, holds_words
 from .verification.witness import Witness
 
 _ROUND = re.compile(r"t|rounds?|step|iter(ation)?", re.IGNORECASE)
-_INDEX = re.compile(rf"|#|unnamed: 0|index|row|id|time(stamp)?|date|{_ROUND.pattern}", re.IGNORECASE)
+_INDEX = re.compile(rf"#|unnamed: 0|index|row|id|time(stamp)?|date|{_ROUND.pattern}", re.IGNORECASE)
 _NAMELESS = re.compile(r"(V|X|col(umn)?[_ ]?)?[0-9]+")  # as pandas, R and Polars number columns
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _SUBSCRIPT = re.compile(r"([\s_.,\[\]()-]*[0-9]{1,9}(?![0-9]))*[\])]?")
@@ -170,7 +170,10 @@ class Reading:
             x, label = column.cells, column.label
             if x.ndim == 1 and type(x[-1]) is str and _SUMMARY.fullmatch(x[-1]):
                 raise InputError(f"{self.table.place(len(x) - 1)} is a {x[-1]!r} and not a round; remove it")
-            if label is None or x.ndim != 1 or not _INDEX.fullmatch(label):
+            if label == "" and column is self.table.columns[0]:  # the row names of pandas and R
+                if not (counts_rows(x) or holds_words(x)):
+                    self.notes.append("the first column has no name, so it was read as the rows' labels")
+            elif label is None or x.ndim != 1 or not _INDEX.fullmatch(label):
                 left.append(column)
             elif _ROUND.fullmatch(label) and type(x[0]) is Fraction:
                 for row, (a, b) in enumerate(pairwise(self._numbers(column, rows=True)), 1):

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regretcheck import Ball, Box, Claim, EachRound, InputError, Interval, Reals, Size, catalogue, check, replay
+from regretcheck import Ball, Box, Claim, EachRound, InputError, Interval, Reals, Size, catalogue, check, load, replay
+from regretcheck.algorithms.blackbox import BlackBox
 from regretcheck.datafiles import table
 from regretcheck.evaluation import evaluate
 from regretcheck.sequences import Reading, as_csv
@@ -109,7 +110,7 @@ SAVED = {
 TYPED = {
     "R write.table": '"V1" "V2"\n"1" 0.1 0.9\n"2" 0.25 0\n"3" 1 0.3\n"4" 0.7 0.125\n',
     "R write.csv2": '"";"V1";"V2"\n"1";0,1;0,9\n"2";0,25;0\n"3";1;0,3\n"4";0,7;0,125\n',
-    "titles": "Losses of 2 experts,,\r\n,,\r\nT, Z 1 ,Z 2\r\n1,.1,90%\r\n,,\r\n2,1/4,0\r\n3,1,3E-1\r\n4,0.70,0.125\r\n\r\n",
+    "titles": "Of 2 experts,,\r\n,,\r\nT, Z 1 ,Z 2\r\n1,.1,90%\r\n,,\r\n2,1/4,0\r\n3,1,3E-1\r\n4,0.70,0.125\r\n\r\n",
     "margins": "sep=;\n;z[0];z[1];note\n;0,1;0,9;first\n;0,25;0\n;1;0,3\n;0,7;0,125;;\n",
     "quoted commas": '"0,1","0,9"\n"0,25",0\n1,"0,3"\n"0,7","0,125"',
     "tabs": "expert A\texpert B\r0.1\t0.9\r0.25\tFALSE\rTRUE\t0.3\r0.7\t0.125",
@@ -178,6 +179,15 @@ def test_the_header_option_settles_a_first_row_of_numbers(write):
     assert [read(path, header=header).witness.rounds for header in (True, False)] == [1, 2]
 
 
+def test_what_is_left_out_or_assumed_is_said(write):
+    assert read(write("z.csv", ",a,b,eta\n0.5,0,1,2\n")).notes == [
+        "the first column has no name, so it was read as the rows' labels",
+        "z is column 'a', column 'b'",
+        "columns not used: eta",
+    ]
+    assert read(write("z.csv", "a,,c\n0,0.5,1\n")).witness.sizes["N"] == 3
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     class Loud:
         def __reduce__(self):
@@ -198,6 +208,19 @@ def test_a_broken_hypothesis_is_no_counterexample(cli, write):
         evaluate(PAIRS.assume("sum(y) <= 1", "small"), {"x": [1, 1], "y": [1, 1], "c": 0})
     with pytest.raises(InputError, match="breaks the hypothesis 'N = 3'"):
         evaluate(EW.set(N=3), LOSSES)
+
+
+def test_a_black_box_gets_a_verdict_and_no_table():
+    class Stubborn:
+        def predict(self):
+            return np.array([1.0, 0.0])
+
+        def update(self, z):
+            pass
+
+    result = evaluate(Claim("regret <= T/2", setting=EW.setting, learner=BlackBox(Stubborn)), [[1, 0]] * 3)
+    assert (result.verdict, result.ratio, result.rounds) == ("refuted", 2, [])
+    assert "black box" in result._repr_html_() and "black box" in result.latex()
 
 
 def test_an_undefined_side_is_undecided():
@@ -256,6 +279,19 @@ def test_a_witness_reads_back_exactly(tmp_path_factory, data):
     path.write_text(as_csv(AWKWARD, Witness(sizes, inputs)))
     back = read(path, AWKWARD).witness
     assert back.sizes == sizes and all(back.inputs[name].tolist() == x.tolist() for name, x in inputs.items())
+
+
+def test_every_catalogue_claim_reads_its_own_columns(write):
+    for claim in load():
+        ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
+        sizes = {name: size.most or size.least + k for k, (name, size) in enumerate(ranges.items(), 1)}
+        inputs = {
+            name: np.array([Fraction(k, 6) for k in range(math.prod(shape))]).reshape(shape)
+            for name, shape in claim.input_shapes(sizes).items()
+        }
+        back = read(write("w.csv", as_csv(claim, Witness(sizes, inputs))), claim)
+        assert (back.witness.sizes, back.notes) == (sizes, []), claim.id
+        assert all(back.witness.inputs[name].tolist() == x.tolist() for name, x in inputs.items()), claim.id
 
 
 def test_an_exported_counterexample_is_still_one(tmp_path):

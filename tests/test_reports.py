@@ -136,6 +136,8 @@ def test_the_options_write_their_files(cli, write, tmp_path):
     assert ran.status == 0
     assert all("2.885234701" in (tmp_path / "out" / f"r.{kind}").read_text("utf-8") for kind in ("html", "xml", "tex"))
     assert (tmp_path / "out/r.csv").read_text().splitlines()[:2] == ["t,z_1,z_2", "1,0,1"]
+    cli("check", "ew-tuned", "ogd-regret", "--effort", "quick", "--jobs", "1", "--csv", "many/w.csv")
+    assert sorted(path.name for path in (tmp_path / "many").iterdir()) == ["w-1-ew-tuned.csv", "w-2-ogd-regret.csv"]
     for place, message in [("out", "is a folder"), ("z.csv/r.html", "'z.csv' is not a folder")]:
         refused = cli(*words, "--html", place)
         assert refused.status == 2 and message in refused.err and not refused.out
