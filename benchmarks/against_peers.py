@@ -83,9 +83,8 @@ def main():
             gains += [seconds / own] * (seconds > HARD)
     if gains:
         mean = statistics.geometric_mean(gains) if min(gains) else 0
-        print(
-            f"\nWhere the best peer needs over {HARD:g} s ({len(gains)} tasks): {mean:.1f} times sooner, at least {min(gains):.1f}."
-        )
+        print(f"\n{len(gains)} tasks take the best peer over {HARD:g} s.")
+        print(f"Times sooner on those: geometric mean {mean:.1f}, least {min(gains):.1f}.")
 
 
 if __name__ == "__main__":

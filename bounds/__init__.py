@@ -1,15 +1,6 @@
 """What is claimed: formulas, domains, settings, claims and the catalogue."""
 
-from .claim import Claim
-from .domains import Ball, Box, Integers, Interval, NonNegative, Positive, PositiveDefinite, Reals, Simplex, Size
-from .errors import InputError
-from .protocols import Experts, FirstOrder, LogLoss, OnlineLinear, Regression, StronglyConvex
-from .quantities import EachRound, First, Last, Max, Min, NextPlay, Play, Region, State, StateAfter, StateBefore, Sum
-from .setting import Setting
+import lazy_loader
 
-__all__ = [
-    "Ball", "Box", "Claim", "EachRound", "Experts", "First", "FirstOrder", "InputError", "Integers", "Interval",
-    "Last", "LogLoss", "Max", "Min", "NextPlay", "NonNegative", "OnlineLinear", "Play", "Positive",
-    "PositiveDefinite", "Reals", "Region", "Regression", "Setting", "Simplex", "Size", "State", "StateAfter",
-    "StateBefore", "StronglyConvex", "Sum",
-]  # fmt: skip
+# The names are listed in __init__.pyi and load on first use, since they need SymPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

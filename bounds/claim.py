@@ -36,6 +36,7 @@ class Claim:
         where: more definitions: parameters, their rules, and quantities.
         assume: hypotheses, by name or as a list.
         steps: the lines of the proof in order, by name: relations on the same run, or other claims.
+        searched: relations on the sizes that keep the search affordable. They are no part of the theorem.
         expected: "refuted" declares the claim false.
         repair: the id of the true statement nearest to a false one.
     """
@@ -49,6 +50,7 @@ class Claim:
         where: Mapping[str, Any] | None = None,
         assume: Mapping[str, Any] | Sequence[Any] | str = (),
         steps: Mapping[str, Any] | None = None,
+        searched: Sequence[Any] | str = (),
         id: str = "",
         title: str = "",
         source: str = "",
@@ -60,6 +62,7 @@ class Claim:
         self.learner = learner
         self.hypotheses = _hypotheses(assume)
         self.steps = _steps(steps or {})
+        self.searched = _hypotheses(searched)
         self.id, self.title, self.source, self.expected, self.repair = id, title, source, expected, repair
         self.origin: Origin | None = None
         self.changes: tuple[Change, ...] = ()
@@ -89,6 +92,7 @@ class Claim:
         new.statement = self.statement if statement is None else _statement(statement)
         new.setting = Setting(fields.pop("setting", self.setting), fields.pop("where", {}))
         new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))
+        new.searched = _hypotheses(fields.pop("searched", self.searched))
         new.steps = _steps(fields.pop("steps", self.steps))
         vars(new).update({"id": "", "expected": "holds", "repair": "", "origin": None, "changes": ()} | fields)
         new._validate()
@@ -258,7 +262,7 @@ def named_claims(namespace: dict[str, Any]) -> dict[str, Claim]:
     return dict(found.values())
 
 
-_FIELDS = {"setting", "learner", "where", "assume", "steps", "id", "title", "source", "expected", "repair"}
+_FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
 
 

@@ -13,9 +13,11 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from .errors import InputError
-from .parser import RELATIONS, Parser, spelled
+from .parser import INDICATORS, RELATIONS, Parser, spelled
 
 FormulaLike = Any  # text, a number, a SymPy expression or a Formula
+SIGNS = {name: sign for sign, name in INDICATORS.items()}
+_LATEX = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne"}
 
 
 def simple_fraction(x: float, digits: int) -> Fraction | None:
@@ -84,8 +86,7 @@ class Relation:
         return f"{self.lhs} {self.sign} {self.rhs}"
 
     def latex(self) -> str:
-        sign = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne"}.get(self.sign, self.sign)
-        return f"{self.lhs.latex()} {sign} {self.rhs.latex()}"
+        return f"{self.lhs.latex()} {_LATEX.get(self.sign, self.sign)} {self.rhs.latex()}"
 
     def __call__(self, **values: FormulaLike) -> sympy.Basic:
         """SymPy's true or false at these numbers."""
@@ -153,6 +154,8 @@ class _Text(StrPrinter):
 
     def _print_Function(self, call: sympy.Expr) -> str:
         name = call.func.__name__
+        if name in SIGNS:
+            return f"[{self.stringify(call.args, f' {SIGNS[name]} ')}]"
         renamed = {"Abs": "abs", "Max": "max", "Min": "min", "gamma": "Gamma", "ceiling": "ceil"}
         return f"{renamed.get(name, name)}({self.stringify(call.args, ', ')})"
 
@@ -171,6 +174,10 @@ class _Printer(LatexPrinter):
         name, inside = call.func.__name__, ", ".join(map(self._print, call.args))
         if name == "norm":
             text = rf"\left\|{inside}\right\|"
+        elif name in SIGNS:
+            text = rf"\left[{f' {_LATEX.get(SIGNS[name], SIGNS[name])} '.join(map(self._print, call.args))}\right]"
+        elif name == "divide":
+            text = r"\left(\frac{{{}}}{{{}}}\right)".format(*map(self._print, call.args))
         elif name == "dot":
             text = rf"\left\langle {inside}\right\rangle"
         else:

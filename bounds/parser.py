@@ -23,11 +23,12 @@ ELEMENTARY: dict[str, Callable[..., Expr]] = {
     "Gamma": sympy.gamma, "loggamma": sympy.loggamma, "factorial": sympy.factorial,
 }  # fmt: skip
 # These act on arrays or over the rounds, so SymPy only carries their names. The value is the arity.
-STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1} | {
+STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1, "divide": 2} | {
     f"{name}{over}": 1 for name in ("sum", "max", "min") for over in ("", "_t", "_i")
 }
 FUNCTIONS = {*ELEMENTARY, *STRUCTURAL, "log2", "log10", "binomial"}
 RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
+INDICATORS = {sign: f"is_{relation.__name__}" for sign, relation in RELATIONS.items()}
 
 _SPELLINGS = {
     "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "=": "==",
@@ -223,6 +224,8 @@ class Parser:
         while commas and self.next.text == ",":
             self.take()
             items.append(self.sum())
+        if opening.text == "[" and not commas and self.next.text in RELATIONS:  # 1 where it holds, else 0
+            items = [sympy.Function(INDICATORS[self.take().text])(items[0], self.sum())]
         closer = self.closers.pop()
         if self.next.text != closer:
             nested = "; for bars inside bars write abs(...)" if "|" in closer else ""

@@ -118,6 +118,13 @@ class Last(Over):
     reduction = "last"
 
 
+class Previous(Quantity):
+    """A per-round value as it was one round earlier. In round 1 it is `first`, by default its own value."""
+
+    def __init__(self, term: Any, *, first: Any = None) -> None:
+        self.term, self.first = rule(term), None if first is None else rule(first)
+
+
 def _names(names: str | Sequence[str]) -> tuple[Formula, ...]:
     return tuple(map(formula, [names] if isinstance(names, str) else names))
 

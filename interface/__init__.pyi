@@ -1,4 +1,6 @@
 from . import algorithms as algorithms
+from . import strategies as strategies
+from . import testing as testing
 from .algorithms import Learner as Learner
 from .algorithms.adapters import from_optax as from_optax
 from .algorithms.adapters import from_river as from_river
@@ -6,6 +8,7 @@ from .algorithms.adapters import from_sklearn as from_sklearn
 from .algorithms.adapters import from_torch as from_torch
 from .algorithms.blackbox import black_box as black_box
 from .api import check as check
+from .batch import check_all as check_all
 from .bounds import Ball as Ball
 from .bounds import Box as Box
 from .bounds import Claim as Claim
@@ -26,6 +29,7 @@ from .bounds import OnlineLinear as OnlineLinear
 from .bounds import Play as Play
 from .bounds import Positive as Positive
 from .bounds import PositiveDefinite as PositiveDefinite
+from .bounds import Previous as Previous
 from .bounds import Reals as Reals
 from .bounds import Region as Region
 from .bounds import Regression as Regression

@@ -9,7 +9,7 @@ from .bounds.claim import Claim
 from .bounds.domains import Domain, Size
 from .bounds.errors import printable
 from .bounds.formula import Formula
-from .bounds.quantities import EachRound, Fixed, OfPlay, Over, Play, Region, State, mentions
+from .bounds.quantities import EachRound, Fixed, OfPlay, Over, Play, Previous, Region, State, mentions
 
 if TYPE_CHECKING:
     from .results import Result
@@ -67,6 +67,9 @@ def defined(claim: Claim, name: str) -> str:
             return f"{name} = {rule(item.value)}"
         case Over():
             return f"{name} = {item.reduction} over the rounds{' so far' * item.so_far} of {rule(item.term)}"
+        case Previous():
+            first = "" if item.first is None else f", and {rule(item.first)} in round 1"
+            return f"{name} = {rule(item.term)} one round earlier{first}"
         case State():
             return f"{name} starts at {rule(item.init)} and becomes {rule(item.update)}"
         case Play():

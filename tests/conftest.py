@@ -17,6 +17,7 @@ settings.load_profile("project")
 ROOT = Path(__file__).parents[1]
 # Compiled kernels are shared by the tests, and kept out of the user's own cache.
 os.environ.setdefault("REGRETCHECK_CACHE", str(ROOT / ".pytest_cache" / "kernels"))
+os.environ.setdefault("REGRETCHECK_JOBS", "1")  # the tests have their own workers
 
 
 class Ran(NamedTuple):

@@ -44,6 +44,9 @@ FUNCTIONS = {
     "special": lambda x, A: (
         jsp.special.erf(x) + jsp.special.erfc(x) / 3 + jnp.arctanh(jnp.tanh(x) / 2) + jnp.log2(x * x)
     ),
+    "eigen": lambda x, A: (
+        jnp.linalg.eigvalsh(spd(A)[:3, :3])[1:] + jnp.linalg.eigh(A.reshape(4, 2, 2), UPLO="U")[1][:, 0] ** 2
+    ),
     "gamma": lambda x, A: jsp.special.gammaln(abs(x) + 1) + jsp.special.xlogy(x, abs(x)) + jsp.special.entr(abs(x)),
     "stable": lambda x, A: jax.nn.softplus(x) + jax.nn.logsumexp(A, 0) + jax.nn.softmax(x) + jax.nn.sigmoid(x),
     "rounding": lambda x, A: (

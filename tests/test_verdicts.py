@@ -20,6 +20,7 @@ from regretcheck import (
     OnlineLinear,
     Positive,
     PositiveDefinite,
+    Previous,
     Reals,
     Simplex,
     Sum,
@@ -202,3 +203,25 @@ def test_a_seed_fixes_the_result():
     first, second = (quick(claim, seed=5) for _ in range(2))
     assert first.sizes == {"T": 8} and first.searched == second.searched
     assert np.array_equal(first.inputs["g"], second.inputs["g"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum(g - before) == last(g) - 7",
+        "sum(|g - same|) <= T - 1",
+        "sum([g > 1/2] + [g <= 1/2]) == T",
+        "divide(g, g) == [g != 0]",
+    ],
+)
+def test_earlier_values_indicators_and_zero_over_zero(text):
+    where = {"g": EachRound(Interval(0, 1)), "before": Previous("g", first=7), "same": Previous("g")}
+    claim = Claim(text, where=where)
+    assert claim.latex() and quick(claim).verdict in ("survived", "proved")
+    assert quick(claim.scale("0.9")).verdict == "refuted"
+
+
+def test_a_limit_on_the_search_is_no_hypothesis():
+    claim = Claim("sum(g) <= 5", where={"g": EachRound(Interval(0, 1))}, searched="T <= 5")
+    result = quick(claim)
+    assert result.verdict == "survived" and max(result.searched.sizes["T"]) == 5 and not claim.hypotheses

@@ -21,12 +21,23 @@ def cost(program: Program, rounds: int) -> float:
     return PER_OPERATION * (100 + sum(rounds if node.stage == ROUND else 3 for node in program.operations))
 
 
+def most_bits(program: Program, rounds: int, seconds: float) -> int:
+    """The precision at which one run takes about so long. Cost is flat up to some 2000 bits."""
+    return int(np.clip(2000 * (seconds * 1e9 / cost(program, rounds)) ** 0.65, FIRST_BITS, MAX_BITS))
+
+
+def within_reach(ladder: Ladder, rounds: int, seconds: float) -> bool:
+    """False if runs of this program have lost accuracy too fast for so many rounds."""
+    return ladder.bits_lost * rounds < most_bits(ladder.program, rounds, seconds)
+
+
 def examined(ladder: Ladder, witness: Witness, seconds: float = 20) -> Evidence:
     """Arb's finding, up to the precision at which one run takes about so long."""
-    program, work = ladder.program, cost(ladder.program, witness.rounds)
-    ladder.effort.spend(work)
-    bits = int(np.clip(2000 * (seconds * 1e9 / work) ** 0.65, FIRST_BITS, MAX_BITS))  # flat up to some 2000 bits
-    return Evidence(witness, certify(program, witness, bits, second_opinion=False), program.fingerprint)
+    program = ladder.program
+    finding = certify(program, witness, most_bits(program, witness.rounds, seconds), second_opinion=False)
+    ladder.effort.spend(cost(program, witness.rounds) * max(1, finding.bits / 2000) ** 1.5)
+    ladder.bits_lost = finding.loss or ladder.bits_lost
+    return Evidence(witness, finding, program.fingerprint)
 
 
 def seconded(ladder: Ladder, evidence: Evidence) -> Evidence:
@@ -39,7 +50,7 @@ def near(ladder: Ladder, point: Point, seconds: float = 20) -> list[Evidence]:
     found = []
     for witness in shrink.roundings(ladder, point, max(2, int(3e7 / cost(ladder.program, len(point.rows))))):
         found.append(examined(ladder, witness, seconds))
-        if violated(found[-1]):
+        if violated(found[-1]) or found[-1].finding.loss:
             break
     return found
 
@@ -53,6 +64,8 @@ def sharpest(ladder: Ladder, point: Point, seconds: float, loss: float = 1e-7) -
             found.append(evidence)
             if closeness(evidence)[0] >= point.merit - 2 * loss:
                 break
+        elif evidence.finding.loss:
+            break
     return max(found, key=closeness, default=None)
 
 

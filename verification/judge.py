@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from ..bounds.claim import Claim
 from ..bounds.errors import InputError
 from . import refute
-from .audit import closeness, cost, examined, near, seconded, sharpest, violated
+from .audit import closeness, cost, examined, near, seconded, sharpest, violated, within_reach
 from .blackbox import boxed_plays
 from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
@@ -76,6 +77,8 @@ class Judge:
     def _audit_violations(self, ladder: Ladder, T: int) -> Outcome | None:
         rung = ladder.rungs[T]
         for point in [p for p in rung.points if p.merit > 0][:3]:
+            if self.doubt and not within_reach(ladder, T, 20):
+                break
             self.effort.report(f"certifying {T} rounds")
             found = near(ladder, point)
             if found and (refuted := self._refuted(ladder, point, found[-1])):
@@ -127,8 +130,8 @@ class Judge:
         # Exact equalities hide violations too small for floats, so a few short runs are tried at every rounding.
         short = [pair for pair in results[:6] if cost(pair[0].program, len(pair[1].rows)) < 5e6][:4]
         seen: dict[int, Evidence | None] = {}
-        for group in (*([pair] for pair in short), results[:8], long[:8]):
-            for ladder, point in group:
+        for group in (*([pair] for pair in short), results, long):
+            for ladder, point in islice((p for p in group if within_reach(p[0], len(p[1].rows), seconds)), 12):
                 if id(point) not in seen:
                     cheap = any(point is other for _, other in short)
                     found = near(ladder, point, seconds) if cheap else [sharpest(ladder, point, seconds)]

@@ -37,6 +37,7 @@ class Finding:
     margin: Enclosure | None = None
     ratio: float | None = None  # a lower bound
     equal: bool = False
+    loss: float = 0.0  # bits of accuracy lost in each round, where the run lost them all
 
     def explained(self) -> str:
         """The status in words."""
@@ -103,10 +104,34 @@ def evaluate(
     bits = only.bits if only else FIRST_BITS
     while True:
         with ctx.workprec(bits):
-            finding, sharp = _in_balls(program, witness, bits, nudges, only, watch)
-        if sharp or bits >= max_bits:
+            accuracy = _Accuracy(watch)
+            finding, sharp = _in_balls(program, witness, bits, nudges, only, accuracy)
+        if not sharp and accuracy.lost_at:
+            finding = replace(finding, loss=bits / accuracy.lost_at)
+        needed = int(finding.loss * witness.rounds)
+        if sharp or bits >= max_bits or (needed > 2 * max_bits and bits > FIRST_BITS):
             return finding
-        bits = min(max_bits, 4 * bits)
+        bits = min(max_bits, max(4 * bits, needed * 5 // 4) if needed <= 2 * max_bits else 4 * bits)
+
+
+class _Accuracy:
+    """Notes when a run's state has lost all accuracy. That guides the next precision, and decides nothing."""
+
+    def __init__(self, watch: Watch | None) -> None:
+        self.watch, self.lost_at = watch, 0
+        self.sizes: dict[Node, arb] = {}
+
+    def __call__(self, machine: Machine, stage: int, t: int) -> None:
+        if self.watch:
+            self.watch(machine, stage, t)
+        if stage != ROUND or t % 32 or self.lost_at:
+            return
+        for state in machine.program.states.keys() & machine.slot.keys():
+            x = machine[state]
+            if x is UNKNOWN or (type(x) is arb and x.rad() > self.sizes.get(state, 0) > 0):
+                self.lost_at = t
+            elif type(x) is arb:
+                self.sizes[state] = x.abs_lower().max(self.sizes.get(state, arb(0)))
 
 
 def _machine(program: Program, arithmetic: Arithmetic, nudges: Mapping[Node, int] | None = None) -> Machine:
@@ -123,7 +148,7 @@ def _in_balls(
     bits: int,
     nudges: Mapping[Node, int] | None,
     only: Finding | None,
-    watch: Watch | None,
+    watch: Watch,
 ) -> tuple[Finding, bool]:
     goal, balls = program.goal, Balls(bits)
     machine, subtract = _machine(program, balls, nudges), balls.rule("sub")
@@ -131,8 +156,7 @@ def _in_balls(
     doubts: dict[Status, Finding] = {}
     worst = None
     for stage, t in machine.run(witness):
-        if watch:
-            watch(machine, stage, t)
+        watch(machine, stage, t)
         at = t if stage == ROUND else None
         for name, node in conditions[stage]:
             if (met := machine[node]) is ONE or (type(met) is fmpq and met == 1):

@@ -52,6 +52,7 @@ class Ladder:
         self.rungs: dict[int, Rung] = {}
         self.styles: list[Style] = []  # those whose lanes won
         self.jumping = 0.4  # the share of the work that goes to jumps; it follows what pays
+        self.bits_lost = 0.0  # by the certifier in each round, once that has stopped it
         self.undefined: list[Point] = []  # NaN in floats, for the certifier to look at
         self.size = sum(kernel.size for kernel in objective.forward)
         effort.spend(self.size * PER_COMPILED_OPERATION)

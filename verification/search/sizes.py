@@ -29,7 +29,7 @@ class Sizes:
         self._nodes = {name: self.tape.input() for name in self.ranges}
         self.hypotheses = {
             name: facts
-            for name, chain in claim.hypotheses.items()
+            for name, chain in (claim.hypotheses | claim.searched).items()
             if (facts := list(filter(None, map(self._comparison, chain))))
         }
         truths = [fact.truth() for facts in self.hypotheses.values() for fact in facts]
@@ -111,7 +111,7 @@ class Sizes:
             target = least + [LADDER[2 * level] - 1 if name == "T" else growth for name in names]
             # With several sizes, also grow one at a time.
             lopsided = [np.where(np.arange(len(names)) == k, target, least) for k in range(len(names))]
-            for wanted in (*lopsided, target) if level == 2 else (target,):
+            for wanted in (*lopsided, target) if level == 2 or (with_horizon and level) else (target,):
                 nearest = table[np.abs(np.log(table / wanted)).sum(axis=1).argmin()]
                 plan.append(dict(zip(names, nearest.tolist(), strict=True)))
         return [sizes for k, sizes in enumerate(plan) if sizes not in plan[:k]]

@@ -13,6 +13,7 @@ from flint import fmpq
 
 from ...bounds.errors import InputError
 from ...bounds.formula import Formula
+from ...bounds.parser import INDICATORS
 from .tape import END, ROUND, Node, Nodes, Special, Tape, array, each, fold, select, sign
 
 
@@ -44,6 +45,13 @@ def _power(base: Node, exponent: Node) -> Node:
 
 _ENTRYWISE: dict[str, Callable[..., Nodes]] = {
     "log": lambda x: _where(each("lt", 0, x), each("log", x)),
+    "divide": lambda a, b: select(each("and", each("eq", a, 0), each("eq", b, 0)), 0, _quotient(a, b)),
+    INDICATORS["<"]: lambda a, b: each("lt", a, b),
+    INDICATORS[">"]: lambda a, b: each("lt", b, a),
+    INDICATORS["<="]: lambda a, b: each("le", a, b),
+    INDICATORS[">="]: lambda a, b: each("le", b, a),
+    INDICATORS["=="]: lambda a, b: each("eq", a, b),
+    INDICATORS["!="]: lambda a, b: 1 - each("eq", a, b),
     "Abs": abs,
     "sign": sign,
     "Max": lambda *xs: reduce(lambda a, b: each("max", a, b), xs),
@@ -83,7 +91,7 @@ class _Walk:
         if expr.is_Symbol:
             return self.names.nodes(expr.name)[()]
         name = expr.func.__name__
-        if isinstance(expr, sympy.core.function.AppliedUndef):
+        if isinstance(expr, sympy.core.function.AppliedUndef) and name not in _ENTRYWISE:
             return self.structural(name, [array(self.visit(x, entrywise or name[-2:] != "_t")) for x in expr.args])
         parts = [x.base if expr.is_Mul and _is_inverse(x) else x for x in expr.args]
         args = [self.visit(part, entrywise) for part in parts]

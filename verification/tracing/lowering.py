@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
 
+from ...algorithms import spectral
 from ...bounds.formula import simple_fraction
 from . import indexing, linalg
 from .tape import FUNCTIONS, Node, Nodes, Tape, Untraceable, array, each, fold, select, sign
@@ -195,6 +198,16 @@ def _linear_solve(tape: Tape, _: Any, *args: np.ndarray, const_lengths: Any, jax
     return lower(tape, jaxprs.solve, [*args[first : first + const_lengths.solve], *args[sum(const_lengths) :]])
 
 
+def _eigh(tape: Tape, _: Any, A: np.ndarray, subset_by_index: Any = None, **params: Any) -> list[np.ndarray]:
+    """Like a pivot in `lu`, an eigenvector's sign is ours to choose: either gives a true decomposition."""
+    if subset_by_index not in (None, (0, A.shape[-1])):
+        raise Untraceable("a subset of the eigenvalues has no rigorous rule")
+    read = np.tri(A.shape[-1], dtype=bool) == params["lower"]
+    whole = jnp.vectorize(spectral.eigh, signature="(d,d)->(d),(d,d)")
+    closed = jax.make_jaxpr(whole)(jax.ShapeDtypeStruct(A.shape, float))
+    return lower(tape, closed, [np.where(read, A, A.swapaxes(-1, -2))])[::-1]
+
+
 CALLS = ("jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
 BITWISE = ("and", "or", "not", "xor", "reduce_and", "reduce_or")
 _DIRECT = (*FUNCTIONS, "add", "sub", "mul", "div", "neg", "abs", "square", "sqrt", "pow", "floor", "max", "min")
@@ -250,6 +263,7 @@ WITH_TAPE: dict[str, Callable[..., Nodes]] = indexing.RULES | {
     "reduce_and": _reduce("and", 1),
     "reduce_or": lambda tape, equation, x, **params: 1 - _reduce("and", 1)(tape, equation, 1 - x, **params),
     "cond": _cond,
+    "eigh": _eigh,
     "platform_index": _platform,
     "scan": _scan,
     "custom_linear_solve": _linear_solve,

@@ -20,6 +20,7 @@ from ...bounds.quantities import (
     OfPlay,
     Over,
     Play,
+    Previous,
     Region,
     State,
     StateBefore,
@@ -118,6 +119,8 @@ class Program:
                 return self._region(name, item.domain)
             case Over():
                 return self.over_rounds(item.reduction, self._numbers(name, item.term), so_far=item.so_far)
+            case Previous():
+                return self._previous(name, item)
             case State():
                 first = self._trace(name, as_state, self._numbers(name, item.init))
                 return self._recurrence(name, first, lambda: self._numbers(name, item.update))
@@ -230,6 +233,15 @@ class Program:
             self.states[before] = self.tape.constant({"max": -math.inf, "min": math.inf}.get(reduction, 0)), after
             self._values[reduction, term] = after
         return self._values[reduction, term]
+
+    def _previous(self, name: str, item: Previous) -> Value:
+        now = self._numbers(name, item.term)
+        first = now if item.first is None else self._numbers(name, item.first)
+        if not isinstance(now, Value) or stage_of(now.nodes) & END or first.nodes.shape not in ((), now.nodes.shape):
+            raise InputError(f"{name} needs an array that is known in each round, and a first value of its shape")
+        held = self.tape.inputs(now.nodes.shape, ROUND)
+        self.states.update((state, (self.tape.zero, x)) for state, x in zip(held.flat, now.nodes.flat, strict=True))
+        return Value(array(select(each("eq", self.t, 1), first.nodes, held)), np.result_type(now.dtype, first.dtype))
 
     def _recurrence(self, what: str, first: Any, update: Callable[[], Any]) -> Any:
         """A state. Its update is traced later, because the update may depend on the state."""

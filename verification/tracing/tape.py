@@ -193,6 +193,8 @@ class Tape:
             return a
         if op == "sqrt" and a.op == "square":
             return abs(a.args[0])
+        if op == "log" and a.op == "exp":
+            return a.args[0]
         if op == "pow" and b.exact is not None:
             return self._power(a, b.exact)
         return self._of_twins(op, a) if a is b and len(args) == 2 else None
