@@ -1,4 +1,6 @@
 from .claim import Claim as Claim
+from .convex import ConvexLoss as ConvexLoss
+from .convex import OnlineConvex as OnlineConvex
 from .domains import Ball as Ball
 from .domains import Box as Box
 from .domains import Integers as Integers

@@ -12,6 +12,7 @@ from .batch import check_all as check_all
 from .bounds import Ball as Ball
 from .bounds import Box as Box
 from .bounds import Claim as Claim
+from .bounds import ConvexLoss as ConvexLoss
 from .bounds import EachRound as EachRound
 from .bounds import Experts as Experts
 from .bounds import First as First
@@ -25,6 +26,7 @@ from .bounds import Max as Max
 from .bounds import Min as Min
 from .bounds import NextPlay as NextPlay
 from .bounds import NonNegative as NonNegative
+from .bounds import OnlineConvex as OnlineConvex
 from .bounds import OnlineLinear as OnlineLinear
 from .bounds import Play as Play
 from .bounds import Positive as Positive
@@ -41,6 +43,7 @@ from .bounds import StateAfter as StateAfter
 from .bounds import StateBefore as StateBefore
 from .bounds import StronglyConvex as StronglyConvex
 from .bounds import Sum as Sum
+from .bounds.expectation import expected_average as expected_average
 from .certificates import replay as replay
 from .conforming import conformance as conformance
 from .conforming import conforms as conforms

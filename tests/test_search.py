@@ -1,0 +1,122 @@
+"""The search's strength, against worst cases that are known from outside it."""
+
+import math
+
+import numpy as np
+import pytest
+
+from regretcheck import (
+    Box,
+    Claim,
+    EachRound,
+    InputError,
+    Interval,
+    Learner,
+    OnlineLinear,
+    catalogue,
+    check,
+    replay,
+    tighten,
+)
+from regretcheck.verification.sharpness import fitted
+
+
+def worst_hedge_ratio(T):
+    """Two experts and losses in {0, 1}: a dynamic programme on the difference of their totals."""
+    eta, gap = math.sqrt(math.log(2) / T), np.arange(-T, T + 1)
+    weight, value = 1 / (1 + np.exp(eta * gap)), np.maximum(-gap, 0.0)
+    for _ in range(T):
+        value = np.maximum.reduce([value, weight + np.roll(value, -1), np.roll(value, 1) - weight])
+    return value[T] / math.sqrt(T * math.log(2))
+
+
+def harmonic_ratio(T):
+    return sum(1 / t for t in range(1, T + 1)) / (1 + math.log(T))
+
+
+def reaches(claim, ratio):
+    return check(claim.scale(f"{ratio:.7f}"), effort="thorough", shrink=False).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("id", "fixed", "ratio"),
+    [
+        *(("ew-tuned", {"N": 2, "T": T}, 0.999 * worst_hedge_ratio(T)) for T in (37, 701, 3000)),
+        *(("ogd-regret", {"T": T}, 0.9999) for T in (10, 40, 400)),
+        *(("ogd-strong", {"T": T}, 0.999 * harmonic_ratio(T)) for T in (7, 1000)),
+        ("adagrad-regret", {"T": 500}, 0.955),
+        ("adagrad-regret", {"T": 2000}, 0.975),
+        ("adagrad-regret", {"T": 500, "eta": "D/sqrt(2)", "A0": 0}, 0.955),
+        ("adagrad-regret", {}, 0.99),
+        ("ew-tuned-optimal", {}, 0.99),
+        ("ogd-regret", {}, 0.999999),
+    ],
+    ids=lambda x: f"{x:.4f}" if isinstance(x, float) else str(x),
+)
+def test_known_worst_cases_are_reached(id, fixed, ratio):
+    assert reaches(catalogue(id).set(**fixed), ratio)
+
+
+def test_a_flat_objective_is_beaten_by_reacting_to_the_play():
+    # The learner's plays follow a chaotic map, so no short pattern opposes them, and signs give no gradient.
+    chaos = Learner(lambda: np.array([0.3]), lambda w, g: 1 - 1.9 * w * w)
+    claim = Claim("sum([loss > 0]) <= T - 1", setting=OnlineLinear(Box(-1, 1, 1), Box(-1, 1, 1)), learner=chaos)
+    assert check(claim.set(T=300), effort="quick", shrink=False).verdict == "refuted"
+
+
+def test_the_widest_counterexample_is_reported_beside_the_smallest():
+    result = check(catalogue("ew-tuned").set(N=2))
+    T, ratio = result.widest.witness.rounds, result.widest.finding.ratio
+    assert result.sizes["T"] == 12 < T and 0.98 * worst_hedge_ratio(T) < ratio <= worst_hedge_ratio(T) + 1e-3
+
+
+def test_tighten_follows_the_dynamic_programme(cli):
+    ran = cli("tighten", "ew-tuned", "--set", "N=2", "--assume", "T <= 200", "--json")
+    ratios = {r["sizes"]["T"]: r["ratio"] for r in ran.results}
+    assert ran.status == 1 and {1, 12, 128, 200} <= ratios.keys()
+    assert all(ratio == pytest.approx(worst_hedge_ratio(T), rel=2e-3) for T, ratio in ratios.items())
+    first = next(r for r in ran.results if r["verdict"] == "refuted")
+    assert first["sizes"]["T"] == 12 and replay(first["certificate"]).verdict == "refuted"
+    assert '"law": "sqrt(T)"' in ran.out
+
+
+def test_tighten_finds_a_first_failure_between_rungs():
+    found = tighten(Claim("sum(g) <= 77", where={"g": EachRound(Interval(0, 1))}).assume("T <= 300"), effort="quick")
+    assert (
+        found.first_failure.sizes == {"T": 78} and found.constant == pytest.approx(300 / 77) and found.growth.law == "T"
+    )
+
+
+def test_tighten_finds_hoeffdings_constant():
+    found = tighten(catalogue("ew-regret").define("c", 1).bound("log(N)/eta + c*T*eta"), constant="c")
+    assert 0.123 < found.constant <= 1 / 8 and found.first_failure is None
+
+
+def test_an_equality_at_one_round_does_not_hide_long_runs():
+    found = tighten("ogd-strong", horizons=[1, 16, 64, 256, 1024], effort="quick")
+    assert [r.ratio for r in found.results] == pytest.approx(
+        [harmonic_ratio(r.sizes["T"]) for r in found.results], rel=1e-4
+    )
+    assert found.constant == 1 > 0.95 > found.long_run.needed and found.growth.law == "log T"
+
+
+@pytest.mark.parametrize(
+    ("law", "f"), [("a constant", lambda T: 2 - 1 / T), ("log T", np.log), ("sqrt(T)", lambda T: T**0.5 - 1)]
+)
+def test_growth_laws(law, f):
+    T = 2.0 ** np.arange(3, 11)
+    assert fitted(T, f(T))[0] == law
+
+
+@pytest.mark.parametrize(
+    ("id", "options", "cause"),
+    [
+        ("ridge-identity", {}, "an identity"),
+        ("ew-regret", {"constant": "c"}, "not in the statement"),
+        ("ew-regret", {"constant": "eta"}, "must multiply one term"),
+        ("ew-regret", {"horizons": [10**9]}, "limit"),
+    ],
+)
+def test_tighten_refuses_what_has_no_answer(id, options, cause):
+    with pytest.raises(InputError, match=cause):
+        tighten(id, **options)
