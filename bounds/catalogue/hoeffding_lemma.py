@@ -1,8 +1,6 @@
 """Hoeffding's lemma, for a variable that takes K values X with the probabilities p."""
 
-import jax
-import jax.numpy as jnp
-
+from regretcheck.algorithms.information import log_partition
 from regretcheck.bounds import Box, Claim, NonNegative, Reals, Simplex, Size
 
 hoeffding_lemma = Claim(
@@ -15,7 +13,7 @@ hoeffding_lemma = Claim(
         "X": Box("a", "b", "K"),
         "p": Simplex("K"),
         "s": Reals(),
-        "log_mgf": lambda p, X, s: jax.nn.logsumexp(jnp.log(p) + s * (X - p @ X)),
+        "log_mgf": lambda p, X, s: log_partition(p, -s * (X - p @ X)),
     },
     id="hoeffding-lemma",
     title="Hoeffding's lemma",

@@ -1,7 +1,6 @@
 """Pinsker's inequality. Where q lacks mass that p has, the divergence is infinite and there is nothing to claim."""
 
-from jax.scipy.special import xlogy
-
+from regretcheck.algorithms.information import kl
 from regretcheck.bounds import Claim, Simplex, Size
 
 pinsker = Claim(
@@ -10,7 +9,7 @@ pinsker = Claim(
         "K": Size(2),
         "p": Simplex("K"),
         "q": Simplex("K", positive=True),
-        "KL": lambda p, q: xlogy(p, p / q).sum(),
+        "KL": lambda p, q: kl(p, q),
     },
     id="pinsker",
     title="Pinsker's inequality",

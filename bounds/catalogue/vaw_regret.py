@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from regretcheck.algorithms.second_order import vovk_azoury_warmuth
 from regretcheck.bounds import Ball, Claim, EachRound, Interval, Positive, Regression, Setting
 
-from .ridge_identity import RIDGE
+from .ridge_posterior import RIDGE
 
 # J_min is the least of sum (y - <u, x>)^2 + lam |u|^2 over u.
 vaw_regret = Claim(
