@@ -21,6 +21,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.limits": (-3, 5),
+    "axes.formatter.useoffset": False,
     "legend.frameon": False,
 }
 _DRAWABLE = 1e150  # the axes square their ranges
