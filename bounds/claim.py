@@ -12,7 +12,7 @@ from .domains import Domain, Positive, Size
 from .errors import MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
 from .parser import spelled
-from .quantities import Definition, EachRound, Fixed, Play, domain_of, mentions, rule
+from .quantities import Definition, EachRound, Fixed, Over, Play, Previous, State, domain_of, mentions, rule
 from .setting import Setting
 
 Expected = Literal["holds", "refuted"]
@@ -204,7 +204,7 @@ class Claim:
             pending += [(other, repr(name)) for other in mentions(item, self.definitions)]
             if isinstance(item, Play):
                 pending += [(other, "the learner") for other in mentions(self.learner_of(item), self.definitions)]
-            if name == "t" or isinstance(item, EachRound | Play):
+            if name == "t" or isinstance(item, EachRound | Play | State | Over | Previous):
                 seen.add("T")
         return [name for name in self.definitions if name in seen]
 

@@ -2,6 +2,7 @@
 
 import math
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -58,9 +59,9 @@ def test_known_worst_cases_are_reached(id, fixed, ratio):
 
 
 def test_a_flat_objective_is_beaten_by_reacting_to_the_play():
-    # The learner's plays follow a chaotic map, so no short pattern opposes them, and signs give no gradient.
-    chaos = Learner(lambda: np.array([0.3]), lambda w, g: 1 - 1.9 * w * w)
-    claim = Claim("sum([loss > 0]) <= T - 1", setting=OnlineLinear(Box(-1, 1, 1), Box(-1, 1, 1)), learner=chaos)
+    # The plays turn by an irrational angle, so no short pattern opposes them, and signs give no gradient.
+    turning = Learner(lambda: np.array([0.3]), lambda w, g: (w + 1 + jnp.sqrt(0.6)) % 2 - 1)
+    claim = Claim("sum([loss > 0]) <= T - 1", setting=OnlineLinear(Box(-1, 1, 1), Box(-1, 1, 1)), learner=turning)
     assert check(claim.set(T=300), effort="quick", shrink=False).verdict == "refuted"
 
 

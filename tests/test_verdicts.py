@@ -23,6 +23,7 @@ from regretcheck import (
     Previous,
     Reals,
     Simplex,
+    State,
     Sum,
     catalogue,
     check,
@@ -86,6 +87,8 @@ FALSE = {
     "only when T < d": lambda: Claim(
         "d <= T*norm(x)^2 + 1", where={"x": Box(1, 2, 1), "y": Reals("d")}, assume="T < d"
     ),
+    "only in ten dimensions": lambda: Claim("sum_i(abs(x)) <= 3*norm(x)", where={"x": Reals("d")}),
+    "a recurrence with no input": lambda: Claim("last(x) <= 1000", where={"x": State(1, "2*x")}),
     "far out": lambda: Claim("log(x) <= 20", where={"x": Positive()}),
     "near zero": lambda: Claim("x >= 1e-9", where={"x": Positive()}),
     "strict at a tie": lambda: Claim("x^2 > 0", where={"x": Interval(-1, 1)}),
@@ -124,6 +127,12 @@ def test_a_rounded_constant_never_refutes_a_tight_bound(T, step):
 @pytest.mark.parametrize("text", ["y == sqrt(2)*x", "y - sqrt(2)*x == 0", "(y - sqrt(2)*x)^2 <= 0", "y*y == 2*x^2"])
 def test_a_rounded_constant_never_refutes_an_identity(text, root):
     claim = Claim(text, where={"x": Reals(), "y": lambda x: root * x})
+    assert quick(claim).verdict == "survived"
+
+
+@pytest.mark.parametrize("b", ["0.9", "0.9999", "0.9999999"])
+def test_a_constant_that_lost_digits_to_cancellation_refutes_nothing(b):
+    claim = Claim(f"y == (1 - {b})*x", where={"x": Reals(), "y": lambda x: (1 - float(b)) * x})
     assert quick(claim).verdict == "survived"
 
 

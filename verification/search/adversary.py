@@ -10,7 +10,7 @@ from ..tracing.program import NeedsFixedHorizon, Program
 from .effort import Effort
 from .ladder import PER_COMPILED_OPERATION, Ladder
 from .objective import INFEASIBLE
-from .sizes import LADDER, Sizes
+from .sizes import GROWTH, LADDER, Sizes
 from .space import Point
 from .strategies import drawn_scripts
 
@@ -23,28 +23,32 @@ class Adversary:
         """`horizons` are searched whatever that costs, and no others count."""
         self.claim, self.seed, self.effort = claim, seed, effort
         self.sizes = Sizes(claim, horizons)
-        self.plan = self.sizes.dimensions()
-        try:
-            first = Program(claim, self.plan[0])
-        except NeedsFixedHorizon:
-            self.plan = self.sizes.dimensions(with_horizon=True)
-            first = Program(claim, self.plan[0])
         self.scripts = drawn_scripts(seed, SCRIPTS)
-        self.ladders = [Ladder(first, self.scripts, seed, effort)]
+        growths = [*GROWTH[:3], 3 + self.scripts[-1].extra_dimensions, *GROWTH[3:]]
+        self.ladders: list[Ladder] = []
+        try:
+            self.plan = self.sizes.dimensions(growths)
+            self.ladder(self.plan[0])
+        except NeedsFixedHorizon:
+            self.plan = self.sizes.dimensions(GROWTH, with_horizon=True)
+            self.ladder(self.plan[0])
         self.waiting = self.plan[1:]
 
     def ladder(self, sizes: dict[str, int]) -> Ladder:
         for ladder in self.ladders:
             if ladder.program.sizes == sizes:
                 return ladder
-        self.ladders.append(Ladder(Program(self.claim, sizes), self.scripts, self.seed, self.effort))
+        program = Program(self.claim, sizes)
+        self.ladders.append(Ladder(program, self.scripts, self.seed, self.effort, self.sizes.hypotheses))
         return self.ladders[-1]
 
     def fewer_dimensions(self, ladder: Ladder) -> list[dict[str, int]]:
         """Allowed sizes below this ladder's, the smallest first."""
         sizes = ladder.program.sizes
         lower = [sizes | {name: n - k} for name, n in sizes.items() for k in (3, 2, 1) if n > k]
-        options = self.plan[: self.plan.index(sizes)] + [s for s in lower if self.sizes.permits(s)]
+        options = [s for s in self.plan if sum(s.values()) < sum(sizes.values())] + [
+            s for s in lower if self.sizes.permits(s)
+        ]
         return sorted((s for k, s in enumerate(options) if s not in options[:k]), key=lambda s: sum(s.values()))
 
     def allowed(self, ladder: Ladder, horizons: list[int] | None = None) -> list[int]:
@@ -77,17 +81,29 @@ class Adversary:
                 yield from self._sweep(
                     ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep
                 )
-            if sweep and self.waiting and self.effort.left > 0 and self._affordable(self.waiting[0]):
-                yield from self._sweep(self.ladder(self.waiting.pop(0)), max(FIRST_WORK, work / 4), leader, sweep)
+            for _ in range(min(sweep, 2)):
+                if sizes := self._next_sizes():
+                    yield from self._sweep(self.ladder(sizes), max(FIRST_WORK, work / 8), leader, sweep)
             if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):
                 return
 
-    def _affordable(self, sizes: dict[str, int]) -> bool:
-        if len(self.ladders) < 2:
-            return True
-        last = self.ladders[-1]
-        growth = np.prod(list(sizes.values())) / np.prod(list(last.program.sizes.values()))
-        return last.size * PER_COMPILED_OPERATION * max(1, growth) ** 2 < 0.5e9 * self.effort.left
+    def _next_sizes(self) -> dict[str, int] | None:
+        """The first sizes still waiting whose program should be affordable. The second is always tried."""
+        first, last = self.ladders[0], max(self.ladders, key=lambda ladder: ladder.size)
+
+        def volume(sizes: dict[str, int]) -> float:
+            return float(np.prod(list(sizes.values()), dtype=float))
+
+        for sizes in self.waiting if self.effort.left > 0 else ():
+            size = 0.0
+            if last is not first:
+                known = volume(last.program.sizes) / volume(first.program.sizes)
+                power = 0.5 + np.log(last.size / first.size) / np.log(max(known, 1.1))
+                size = last.size * (volume(sizes) / volume(last.program.sizes)) ** power
+            if size * PER_COMPILED_OPERATION < 0.25e9 * self.effort.left:
+                self.waiting.remove(sizes)
+                return sizes
+        return None
 
     def _promise(self, ladder: Ladder) -> float:
         """The merit on the longer half of the ladder, with a small preference for small programs."""

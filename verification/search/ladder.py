@@ -1,6 +1,6 @@
 """The search at fixed dimensions: a ladder of horizons, each started from its neighbours' best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,9 +43,11 @@ def best_distinct(points: Sequence[Point], count: int) -> list[Point]:
 
 
 class Ladder:
-    def __init__(self, program: Program, scripts: Sequence[Script], seed: int, effort: Effort) -> None:
+    def __init__(
+        self, program: Program, scripts: Sequence[Script], seed: int, effort: Effort, on_sizes: Collection[str] = ()
+    ) -> None:
         self.program, self.effort = program, effort
-        self.objective = objective = Objective(program)
+        self.objective = objective = Objective(program, on_sizes)
         self.space = objective.space
         self.ascent, self.reactive = Ascent(objective), Reactive(objective)
         self.moves = Moves(self.space, scripts, f"{seed} {sorted(program.sizes.items())}")

@@ -1,6 +1,6 @@
 """A claim as a number to maximise, compiled with its gradient for every horizon and batch size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +63,8 @@ def _violation(hypothesis: Comparison) -> Node:
 class Objective:
     """The kernels of one program: before, during and after the rounds, forwards and backwards."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, on_sizes: Collection[str] = ()) -> None:
+        """`on_sizes` names hypotheses that the choice of horizons takes care of."""
         self.program, self.space, self.tape = program, Space(program), program.tape
         tape, space = self.tape, self.space
         self.T = [program.T if program.T.op == "input" else tape.input()]
@@ -81,7 +82,8 @@ class Objective:
             score = running(-1e300, lambda worst: each("max", worst, select(looked_at, this_round, -1e300)))
         for hypothesis in [*program.hypotheses, *space.nonempty()]:
             # The ladder passes through horizons that a hypothesis on sizes alone rules out.
-            if any(n.op == "input" and n is not program.T for n in needed(hypothesis.small + hypothesis.large)):
+            inputs = {n for n in needed(hypothesis.small + hypothesis.large) if n.op == "input"}
+            if hypothesis.name not in on_sizes or inputs - {program.T}:
                 violations[hypothesis.stage] += _violation(hypothesis)
         violation = violations[START] + violations[END]
         if violations[ROUND] is not tape.zero:

@@ -74,7 +74,7 @@ class Sizes:
                 {*range(1, 65), *np.geomspace(64, MAX_SEARCHED_ROUNDS, 100).astype(int).tolist()},
             )
         else:
-            limit, usual = MAX_DIMENSION, {size.least + k for k in (*range(9), *GROWTH, 49, 63)}
+            limit, usual = MAX_DIMENSION, {size.least + k for k in (*range(12), *GROWTH, 49, 63)}
         options = usual | self._mentioned | {size.least, size.most or 1} | set(LADDER)
         return sorted(n for n in (set(self.only) if name == "T" and self.only else options) if n in size and n <= limit)
 
@@ -94,7 +94,7 @@ class Sizes:
             return bool(self.horizons(sizes))
         return bool(self._allowed(np.array([[sizes[name] for name in self.ranges]]))[0])
 
-    def dimensions(self, *, with_horizon: bool = False) -> list[dict[str, int]]:
+    def dimensions(self, growths: Sequence[int] = GROWTH, *, with_horizon: bool = False) -> list[dict[str, int]]:
         """Allowed values for every size, from the smallest upwards. T is among them only if asked for."""
         options = [self._candidates(name) for name in self.ranges]
         while math.prod(map(len, options)) > 300_000:
@@ -107,8 +107,8 @@ class Sizes:
         kept = [k for k, name in enumerate(self.ranges) if with_horizon or name != "T"]
         names, table = [list(self.ranges)[k] for k in kept], table[:, kept]
         least, plan = table.min(axis=0), []
-        for level, growth in enumerate(GROWTH):
-            target = least + [LADDER[2 * level] - 1 if name == "T" else growth for name in names]
+        for level, growth in enumerate(growths):
+            target = least + [LADDER[min(2 * level, 14)] - 1 if name == "T" else growth for name in names]
             # With several sizes, also grow one at a time.
             lopsided = [np.where(np.arange(len(names)) == k, target, least) for k in range(len(names))]
             for wanted in (*lopsided, target) if level == 2 or (with_horizon and level) else (target,):

@@ -25,7 +25,8 @@ def read_constant(tape: Tape, x: Any) -> Node:
     bits = (math.frexp(x)[0].as_integer_ratio()[0]).bit_length()
     if bits <= 8:  # a power of two, or nearly
         return tape.constant(x)
-    return tape.rounded(x, 2.0**-23 if bits <= 24 else 2.0**-52)
+    # Few bits betray a float32, or digits lost to cancellation as in `1 - 0.9999`.
+    return tape.rounded(x, 2.0 ** -max(23, bits - 1))
 
 
 def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarray]:

@@ -215,6 +215,8 @@ class Program:
             return jax.tree.map(lambda x: self.over_rounds(reduction, x, so_far=so_far), term)
         if isinstance(term, Value):
             return Value(self.over_rounds(reduction, term.nodes, so_far=so_far))
+        if not stage_of(term) and "T" not in self.claim.reached():
+            raise InputError(f"a {reduction} of a number runs over the rounds, and this claim has none")
         if stage_of(term) & END:
             raise InputError(f"a {reduction} over the rounds needs a term that is known in each round")
         running = np.frompyfunc(lambda x: self._running(reduction, x), 1, 1)(term)

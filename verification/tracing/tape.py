@@ -136,7 +136,7 @@ class Tape:
         key = value if isinstance(value, Special) else (int(value.p), int(value.q))
         if key not in self._nodes:
             node = self._nodes[key] = Node(self, "const", (), START, value)
-            node.nonnegative = not isinstance(value, Special) and value >= 0
+            node.nonnegative = value is not Special.MINUS_INFINITY if isinstance(value, Special) else value >= 0
         return self._nodes[key]
 
     def rounded(self, x: float, error: float) -> Node:
