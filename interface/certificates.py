@@ -16,6 +16,7 @@ from flint import ctx
 from . import targets
 from .bounds.claim import Claim
 from .bounds.errors import MAX_DIGITS, InputError
+from .formulas import TYPED, from_full, in_full
 from .results import Result
 from .verification.certifier.certify import MAX_BITS
 from .verification.examine import examine
@@ -42,10 +43,11 @@ def as_text(claim: Claim, evidence: Evidence) -> str:
         "claim": {
             "id": claim.id,
             "statement": str(claim),
-            "catalogue": origin.name if origin and not origin.file else None,
+            "catalogue": origin.name if origin and not origin.file and origin != TYPED else None,
             "file": origin.file if origin else None,
             "name": origin.name if origin and origin.file else None,
             "changes": claim.changes,
+            "formula": in_full(claim),
         },
         "sizes": evidence.witness.sizes,
         "round": finding.round,
@@ -89,6 +91,10 @@ def read(path: Path) -> tuple[dict[str, Any], Witness]:
         _field(about, "statement", str)
         for key in ("catalogue", "file", "name"):
             _field(about, key, str, type(None))
+        if about.get("formula") is not None:
+            lines = [_field(about["formula"], "statement", str), *_field(about["formula"], "assume", list)]
+            if not all(isinstance(line, str) for line in lines):
+                raise InputError("an assumption is not a string")
         for change in _field(about, "changes", list):
             if not (isinstance(change, list) and change and all(isinstance(word, str) for word in change)):
                 raise InputError("a change is not a list of strings")
@@ -127,8 +133,8 @@ def _fractions(name: str, nested: Any) -> np.ndarray:
 def replay(certificate: str | Path, claim: Claim | str | Path | None = None) -> Result:
     """Verify a counterexample again, with no search. The verdict is "refuted" only if it stands.
 
-    Only the inputs are taken from the file. For a claim outside the catalogue, pass it or its file:
-    no code is run because a certificate names it.
+    Only the inputs are taken from the file. A formula's certificate states it in full. For another claim outside
+    the catalogue, pass it or its file: no code is run because a certificate names it.
     """
     started = time.monotonic()
     document, witness = read(Path(certificate))
@@ -152,6 +158,8 @@ def replay(certificate: str | Path, claim: Claim | str | Path | None = None) -> 
 def _claim_of(about: dict[str, Any], given: Claim | str | Path | None) -> Claim:
     changes = tuple(map(tuple, about["changes"]))
     if given is None:
+        if about.get("formula") is not None:
+            return from_full(about["formula"])
         if about["catalogue"] is None:
             place = about["file"] or "the file that defines it"
             raise InputError(f"the claim is not in the catalogue. To run {place!r}, name it after the certificate")

@@ -1,0 +1,51 @@
+"""A closed-form statement as a claim, with each free name a real variable."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sympy.core.function import AppliedUndef
+
+from .bounds.claim import Claim, Origin
+from .bounds.domains import Reals
+from .bounds.errors import InputError
+from .bounds.formula import Formula, Relation, formula, relations
+from .bounds.parser import Parser
+
+TYPED = Origin("")  # of a claim that its own text states in full
+_OVER_ROUNDS = {"last", "sum", "max", "min", "sum_t", "max_t", "min_t"}
+
+
+def formula_claim(statement: Any, assume: Sequence[Any] | Any = ()) -> Claim:
+    """`T` and `t` belong to the rounds in a claim, so as variables they are stored as `T_` and `t_`."""
+    chains = [relations(one) for one in (statement, *(assume if isinstance(assume, list | tuple) else [assume]))]
+    taken = {name for chain in chains for link in chain for name in link.names}
+    stored = {name: next(n for k in range(1, len(taken) + 2) if (n := name + "_" * k) not in taken) for name in "Tt"}
+
+    def real(side: Formula) -> Formula:
+        if calls := _OVER_ROUNDS & {call.func.__name__ for call in side.expr.atoms(AppliedUndef)}:
+            raise InputError(f"in '{side}': {min(calls)} of one argument runs over rounds, and a formula has none")
+        return Formula(side.text, formula(renamed(side.text, stored)).expr)
+
+    goal, *hypotheses = [tuple(Relation(real(r.lhs), r.sign, real(r.rhs)) for r in chain) for chain in chains]
+    names = sorted({name for chain in (goal, *hypotheses) for link in chain for name in link.names})
+    claim = Claim(goal, where=dict.fromkeys(names, Reals()), assume=hypotheses, id="formula")
+    return claim.found_at(TYPED)
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """Done on the text, because SymPy would simplify a tree that it rebuilds."""
+    for token in reversed(Parser(text).tokens):
+        if token.kind == "name" and token.text in names:
+            text = f"{text[: token.start]}{names[token.text]}{text[token.end :]}"
+    return text
+
+
+def in_full(claim: Claim) -> dict[str, Any] | None:
+    """All that is needed to state a formula's claim again, changes included. None for any other claim."""
+    if claim.origin != TYPED or any(not isinstance(claim.definitions[name], Reals) for name in claim.reached()):
+        return None
+    return {"statement": str(claim), "assume": [claim.hypothesis(name) for name in claim.hypotheses]}
+
+
+def from_full(stated: dict[str, Any]) -> Claim:
+    return formula_claim(stated["statement"], stated["assume"])

@@ -1,0 +1,113 @@
+"""Proving a formula, or a claim for every horizon."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from . import certificates, patterns
+from .bounds.claim import Claim
+from .bounds.errors import InputError
+from .bounds.formula import Relation, formula, relations
+from .formulas import formula_claim, renamed
+from .results import Result
+from .verification.blackbox import boxed_plays
+from .verification.judge import decide
+from .verification.outcome import Outcome
+from .verification.prover import claims
+from .verification.prover.induction import Failure, Induction
+from .verification.prover.work import Exhausted, GiveUp, Work
+from .verification.tracing.program import Program
+from .verification.tracing.tape import Untraceable
+
+WORK = 12.0  # seconds of counted work
+SEARCH_SHARE = 0.2  # of a budget, for the search that follows when nothing is settled
+
+
+def prove(
+    statement: Claim | Any,
+    assume: Sequence[Any] | Any = (),
+    *,
+    potential: Any = None,
+    invariant: Sequence[Any] | Any = (),
+    budget: float | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+) -> Result:
+    """Prove a statement on its whole domain, or refute it. If neither succeeds, search it as `check` does.
+
+    Args:
+        statement: a relation whose free names are real variables, as text or SymPy; or a `Claim`.
+        assume: a hypothesis, or a list of them.
+        potential: for a claim with rounds, a formula or function of its state between rounds.
+        invariant: a relation that holds between rounds, or a list of them.
+        budget: stop after about so many seconds. Without it, work is counted and the result repeats.
+        seed: for the points that are tried.
+        out: a folder for the certificate of a refutation. By default none is written.
+    """
+    if not isinstance(seed, int):
+        raise InputError(f"a seed is an integer, not {seed!r}")
+    if budget is not None and not (isinstance(budget, int | float) and 0 < budget < math.inf):
+        raise InputError(f"a budget is a positive number of seconds, not {budget!r}")
+    started, invariants = time.monotonic(), relations(invariant)
+    if isinstance(statement, Claim):
+        claim = statement
+        for hypothesis in assume if isinstance(assume, list | tuple) else [assume]:
+            claim = claim.assume(hypothesis)
+    else:
+        claim = formula_claim(statement, assume)
+    work = Work(WORK if budget is None else (1 - SEARCH_SHARE) * budget, timed=budget is not None)
+    inductive = potential is not None or bool(invariants)
+    found = _by_induction(claim, potential, invariants, work, seed) if inductive else claims.prove(claim, work, seed)
+    if found.verdict == "survived":
+        searched = decide(claim, seed=seed, effort="default", budget=budget and SEARCH_SHARE * budget)
+        if searched.verdict == "survived":
+            # An argument that was offered and does not stand must not pass for a success.
+            verdict = Outcome(claim, "undecided") if inductive else searched
+            found = replace(verdict, reason=f"not proved: {found.reason}", proofs=found.proofs)
+        else:
+            found = replace(searched, reason="\n".join(filter(None, [searched.reason, found.reason * inductive])))
+    return certificates.saved(Result(**vars(replace(found, seconds=time.monotonic() - started))), out)
+
+
+def _by_induction(claim: Claim, potential: Any, invariants: Sequence[Relation], work: Work, seed: int) -> Outcome:
+    if "T" not in claim.reached():
+        raise InputError("a potential or an invariant needs a claim with rounds")
+    if boxed_plays(claim):
+        raise InputError("a potential needs a learner that can be traced, and this one is a black box")
+    name = next(n for k in range(len(claim.definitions) + 1) if (n := "potential" + "_" * k) not in claim.definitions)
+    extended = claim.replace(where={name: 0 if potential is None else potential})
+    uses = extended.replace(f"{name} <= 0", assume=list(invariants)).reached()
+    through = None
+    if "u" in uses and "regret_u" in claim.definitions:  # carry the regret against u, and choose u at the end
+        (through,) = relations(renamed(str(claim), {"regret": "regret_u"}))
+    everything = extended.replace(through, assume=[f"{name} <= 0", claim.statement, *invariants])
+    ranges = {key: size for key, size in claims.size_ranges(everything).items() if key != "T"}
+    sizes = {key: size.least for key, size in ranges.items()}
+    if open_sizes := [key for key, size in ranges.items() if size.most != size.least]:
+        example = " ".join(f"--set {key}={sizes[key]}" for key in open_sizes)
+        raise InputError(f"a potential proves a claim at fixed dimensions; fix them, as with {example}")
+    try:
+        rule = None if potential is None else formula(name)
+        failure = Induction(Program(extended, sizes), work, seed, rule, invariants, through).failure()
+    except (GiveUp, Untraceable) as error:
+        return Outcome(claim, "survived", f"the argument cannot be followed: {error}")
+    except Exhausted:
+        return Outcome(claim, "survived", "the effort ran out")
+    if failure is None:
+        return Outcome(claim, "proved", proofs=(f"{claims.domain(claim)}, by induction",))
+    return Outcome(claim, "survived", _in_words(failure))
+
+
+def _in_words(failure: Failure) -> str:
+    part, what, settled, values = failure
+    point = ", ".join(f"{name} = {patterns.number(Fraction(int(x.p), int(x.q)))}" for name, x in values.items())
+    return {
+        "fails": f"the {part} fails: it needs {what}, which is false at\n{point}",
+        "undefined": f"the {part} fails: it needs {what}, which is undefined at\n{point or settled.reason}",
+        "empty": f"no point was found that meets the hypotheses of the {part}",
+        "open": f"the {part} was not settled: {settled.reason}",
+    }[settled.status]

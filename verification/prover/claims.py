@@ -1,0 +1,198 @@
+"""Proving a claim: at fixed sizes by running it on symbols, and for every horizon by induction."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from ...bounds.claim import Claim
+from ...bounds.domains import Size
+from ...bounds.errors import InputError
+from ..blackbox import boxed_plays
+from ..certifier.certify import certify
+from ..examine import traced
+from ..outcome import Evidence, Outcome
+from ..tracing.program import Program
+from ..tracing.tape import END, ROUND, START, Node, Untraceable
+from ..witness import Witness
+from .execution import Obligation
+from .induction import Induction
+from .obligations import Settled, Values, settle, shortened
+from .rounds import Frame, Rounds, conditions, has_rounds, of_stage
+from .work import Exhausted, GiveUp, Work
+
+MAX_CASES, MAX_INPUTS, MAX_OPERATIONS = 12, 40, 1500
+# The most seconds of work that a check spends on a claim with no sizes, on an identity, and on any other.
+LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
+
+
+def size_ranges(claim: Claim) -> dict[str, Size]:
+    ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
+    return dict(sorted(ranges.items(), key=lambda item: item[0] != "T"))
+
+
+def at(sizes: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} = {n}" for name, n in sizes.items())
+
+
+class FixedSizes:
+    """A claim on all real inputs, at one value of each size."""
+
+    def __init__(self, program: Program, sizes: dict[str, int], work: Work) -> None:
+        self.program, self.sizes, self.work = program, sizes, work
+        shapes = program.claim.input_shapes(sizes)
+        if sum(map(math.prod, shapes.values())) > MAX_INPUTS or len(program.operations) > MAX_OPERATIONS:
+            raise GiveUp("the program is too large")
+        if has_rounds(program) and "T" not in sizes:
+            raise GiveUp("it runs over rounds, but has no horizon")
+        rounds, facts, goal = Rounds(program, work), conditions(program), [program.goal]
+        given = rounds.inputs(point for point in program.inputs.values() if not point.each_round)
+        given[program.T] = program.tape.constant(sizes.get("T", 1))
+        self.frames: list[Frame] = [given]
+        hypotheses, goals = (rounds.lines(of_stage(lines, START), given) for lines in (facts, goal))
+        states = [node for node in program.operations if node in program.states]
+        state = rounds.first_state(states, given)
+        for t in range(1, sizes.get("T", 0) + 1):
+            self.frames.append(frame := rounds.in_round(given, program.tape.constant(t), state, f"({t})"))
+            hypotheses += rounds.lines(of_stage(facts, ROUND), frame)
+            goals += rounds.lines(of_stage(goal, ROUND), frame)
+            state = rounds.next_state(states, frame)
+        end = dict(given)
+        for node in program.operations:
+            if node.op == "last":
+                end[node] = rounds.copy(node.args[0], self.frames[-1])
+        hypotheses += rounds.lines(of_stage(facts, END), end)
+        goals += rounds.lines(of_stage(goal, END), end)
+        self.obligation = Obligation(rounds.names, hypotheses, goals, rounds.choices)
+
+    def evidence(self, values: Values) -> Evidence:
+        def exact(node: Node, frame: Frame) -> Fraction:
+            return Fraction(int(values[frame[node]].p), int(values[frame[node]].q))
+
+        inputs = {}
+        for name, point in self.program.inputs.items():
+            frames = self.frames[1:] if point.each_round else self.frames[:1]
+            table = np.array([[exact(node, frame) for node in point.nodes.flat] for frame in frames], dtype=object)
+            inputs[name] = table.reshape((len(frames),) * point.each_round + point.nodes.shape)
+        return self._certified(Witness(self.sizes, inputs))
+
+    def _certified(self, witness: Witness) -> Evidence:
+        return Evidence(witness, certify(self.program, witness), self.program.fingerprint)
+
+    def _fails(self, values: Values) -> bool:
+        self.work.spend(500 + 20 * len(self.program.operations))
+        return writable(values) and self.evidence(values).finding.status == "violated"
+
+    def decide(self, seed: int = 0) -> tuple[Settled, Evidence | None]:
+        settled = settle(self.obligation, self.work, self._fails, seed)
+        if settled.status == "fails":
+            return settled, self.evidence(shortened(settled.values, self._fails))
+        if settled.values and (evidence := self.evidence(settled.values)).finding.status == "undefined":
+            return settled, evidence
+        return settled, None
+
+
+def writable(values: Values) -> bool:
+    """Whether a certificate can hold these numbers."""
+    return all(x.height_bits() < 13_000 for x in values.values())
+
+
+def _whole(claim: Claim) -> list[dict[str, int]] | None:
+    """Every choice of the sizes, if there are only a few."""
+    ranges = size_ranges(claim)
+    if any(size.most is None for size in ranges.values()):
+        return None
+    options = [range(size.least, (size.most or 0) + 1) for size in ranges.values()]
+    if math.prod(map(len, options)) > MAX_CASES:
+        return None
+    return [dict(zip(ranges, values, strict=True)) for values in itertools.product(*options)]
+
+
+def _small(claim: Claim) -> Iterator[dict[str, int]]:
+    """A few small sizes, the easiest first."""
+    ranges = size_ranges(claim)
+    for more_rounds, more_dimensions in ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1)):
+        sizes = {name: size.least + (more_rounds if name == "T" else more_dimensions) for name, size in ranges.items()}
+        yield {name: min(n, ranges[name].most or n) for name, n in sizes.items()}
+
+
+def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
+    """In words, where a claim is proved: at these sizes, and for all others that it allows."""
+    sizes, items = sizes or {}, {name: claim.definitions[name] for name in claim.reached()}
+    ranges = {name: size for name, size in size_ranges(claim).items() if name not in sizes}
+    free = [f"{'' if size.least == size.most else 'every '}{name} {size}" for name, size in ranges.items()]
+    shapes = claim.input_shapes(dict.fromkeys(size_ranges(claim), 1))
+    if free or sizes:
+        inputs = "all inputs"
+    elif all(str(items[name]) == "R" for name in shapes):
+        inputs = f"all real {', '.join(shapes)}" if shapes else "these constants"
+    else:
+        inputs = f"all {', '.join(f'{name} in {items[name]}' for name in shapes)}"
+    met = f" with {', '.join(map(claim.hypothesis, claim.hypotheses))}" if claim.hypotheses else ""
+    return f"for {inputs}{met}" + "".join(f", {text}" for text in free) + (f", at {at(sizes)}" if sizes else "")
+
+
+def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Outcome:
+    """Proved, refuted, undefined somewhere, or else `survived` before any search, perhaps with partial proofs."""
+    proofs: list[dict[str, int]] = []
+    programs: dict[str, Program] = {}
+    reason, whole = "", _whole(claim)
+
+    def program(sizes: dict[str, int]) -> Program:
+        key = at({name: n for name, n in sizes.items() if name != "T"})
+        if key not in programs or programs[key].sizes.get("T", sizes.get("T")) != sizes.get("T"):
+            programs[key] = traced(claim, sizes)
+            work.spend(30 * programs[key].tape.size)
+        return programs[key]
+
+    try:
+        if boxed_plays(claim):
+            raise GiveUp("the learner is a black box")
+        ranges = size_ranges(claim)
+        if whole is None and all(size.least == size.most for name, size in ranges.items() if name != "T"):
+            first = program(next(_small(claim)))
+            with suppress(GiveUp, InputError), work.share(0.5):
+                if "T" not in first.sizes and Induction(first, work, seed).failure() is None:
+                    return Outcome(claim, "proved", proofs=(f"{domain(claim)}, by induction",))
+        for sizes in whole or {at(sizes): sizes for sizes in (_small(claim) if partly else ())}.values():
+            settled, evidence = FixedSizes(program(sizes), sizes, work).decide(seed)
+            if settled.status == "fails":
+                return Outcome(claim, "refuted", evidence=evidence)
+            if settled.status == "undefined" and (evidence or not sizes):
+                why = (
+                    evidence.finding.explained() if evidence else f"a side is not a real number where {settled.reason}"
+                )
+                return Outcome(claim, "undecided", why, evidence)
+            if settled.status in ("open", "undefined"):
+                reason = settled.reason
+                break
+            proofs += [sizes] if settled.status == "proved" else []
+        else:
+            if whole is not None and proofs:
+                return Outcome(claim, "proved", proofs=(domain(claim),))
+            reason = "no point was found that meets the hypotheses" if whole else "it has sizes without a bound"
+    except (GiveUp, Untraceable) as error:
+        reason = str(error)
+    except Exhausted:
+        reason = "the effort ran out"
+    return Outcome(claim, "survived", reason, proofs=tuple(domain(claim, sizes) for sizes in proofs))
+
+
+def attempt(claim: Claim, outcome: Outcome) -> Outcome:
+    """What a short try at proof adds to a search that found nothing.
+
+    A claim whose sizes have no bound is tried at a few small ones only if it is an identity.
+    """
+    if outcome.verdict != "survived":
+        return outcome
+    ranges, identity = size_ranges(claim), claim.statement.sign == "=="
+    if not identity and any(size.most is None for name, size in ranges.items() if name != "T"):
+        return outcome
+    found = prove(claim, Work(LEMMA_WORK if not ranges else IDENTITY_WORK if identity else OTHER_WORK), partly=identity)
+    if found.verdict in ("survived", "proved"):
+        return replace(outcome, verdict=found.verdict, proofs=outcome.proofs + found.proofs)
+    return replace(found, searched=outcome.searched, seconds=outcome.seconds)

@@ -1,0 +1,227 @@
+"""Running a graph of scalar operations on symbols. A comparison that the facts leave open splits the case."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from flint import fmpq
+
+from ..certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
+from ..tracing.tape import Node, Special
+from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
+from .rules import Prover
+from .terms import Term
+from .work import GiveUp
+
+Value = Term | Special
+Result = TypeVar("Result")
+SIGNS = {"<": POSITIVE, "<=": NONNEGATIVE, "==": NULL, "!=": NONZERO}  # of the larger side less the smaller
+_COMPARISONS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": NULL}
+_REFUSED = {
+    "rounded": "the code holds a constant that was rounded before tracing",
+    "widen": "the code solves an inner problem by enclosure",
+    "lgamma": "the prover has no rules for the Gamma function",
+}
+_LIMITS = Balls(64)  # what an operation does with a value that is not finite is the certifier's to say
+
+
+class Line(NamedTuple):
+    """`small sign large`. A hypothesis that `excludes` rules out the points where it is undefined, too."""
+
+    small: Node
+    sign: str
+    large: Node
+    excludes: bool = False
+
+
+@dataclass
+class Obligation:
+    """For all real values of the named inputs: where the hypotheses hold, the goals are defined and hold."""
+
+    names: dict[Node, str]
+    hypotheses: Sequence[Line]
+    goals: Sequence[Line]
+    choices: Mapping[Node, Sequence[fmpq]] = field(default_factory=dict)  # all the values of a discrete input
+
+
+class _Fork(Exception):
+    def __init__(self, *parts: tuple[Term, frozenset[int]]) -> None:
+        self.parts = parts
+
+
+class Case:
+    """The points at which some terms have given signs. Each value is exact at all of them, and `region` holds them."""
+
+    def __init__(self, prover: Prover, obligation: Obligation, region: Region) -> None:
+        self.prover, self.algebra, self.obligation, self.region = prover, prover.algebra, obligation, region
+        self._signs: dict[Term, frozenset[int]] = {}
+        self._values: dict[Node, Value] = {}
+
+    def given(self, term: Term, signs: frozenset[int]) -> "Case":
+        case = Case(self.prover, self.obligation, self.region.given(term, signs))
+        case._signs = self._signs | {term: self._signs.get(term, ANY) & signs}
+        case._values = dict(self._values) if len(case.region.solved) == len(self.region.solved) else {}
+        return case
+
+    def each(self, compute: Callable[["Case"], Result]) -> Iterator[tuple["Case", Result]]:
+        """Cases that cover this one, with what `compute` gives in each."""
+        pending = [self]
+        while pending:
+            if not (case := pending.pop()).region.void:
+                try:
+                    result = compute(case)
+                except _Fork as fork:
+                    pending += [case.given(*part) for part in reversed(fork.parts)]
+                else:
+                    yield case, result
+
+    def assuming(self, lines: Sequence[Line]) -> Iterator["Case"]:
+        """Cases that cover the points where the hypotheses hold."""
+        pending = [(self, tuple(lines))]
+        while pending:
+            start, rest = pending.pop()
+            if not rest:
+                yield start
+                continue
+            line, rest = rest[0], rest[1:]
+            if line.small.op == "abs" and line.sign in ("<", "<="):  # two facts, and no cases
+                inside = line.small.args[0]
+                pending.append((start, (line._replace(small=inside), line._replace(small=-inside), *rest)))
+                continue
+            for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
+                if isinstance(small, Term) and isinstance(large, Term):
+                    case = case.given(case.region.restricted(large - small), SIGNS[line.sign])
+                elif line.excludes and UNDEFINED in (small, large) and UNKNOWN not in (small, large):
+                    continue
+                pending += [] if case.region.void else [(case, rest)]
+
+    def sides(self, line: Line) -> tuple[Value, Value]:
+        return self.value(line.small), self.value(line.large)
+
+    # Decisions
+
+    def _which(self, term: Term, *options: frozenset[int]) -> int:
+        """The first of these sets, which cover all signs, that the term's sign is known to lie in."""
+        term = self.region.restricted(term)
+        known = self._signs.get(term, ANY) & scaled(self._signs.get(-term, ANY), -1)
+        for test in (
+            lambda signs: known <= signs,
+            lambda signs: known & self.region.signs(term) <= signs,
+            lambda signs: self.prover.has(self.region, term, signs | (ANY - known), 0),
+        ):
+            for k, signs in enumerate(options):
+                if test(signs):
+                    self._signs[term] = known & signs
+                    return k
+        raise _Fork(*((term, known & signs) for signs in options))
+
+    def _has(self, term: Term, signs: frozenset[int]) -> bool:
+        return self._which(term, signs, ANY - signs) == 0
+
+    def _sign(self, term: Term) -> int:
+        return 1 if self._has(term, POSITIVE) else -1 if self._has(term, NEGATIVE) else 0
+
+    def _way(self, term: Term) -> int:
+        """1 or -1, so that its product with the term is not negative."""
+        return (1, -1)[self._which(term, NONNEGATIVE, ANY - POSITIVE)]
+
+    # Values
+
+    def value(self, node: Node) -> Value:
+        if node not in self._values:
+            self.algebra.work.spend(10)
+            value = self._compute(node)
+            self._values[node] = value if isinstance(value, Special) else self._unsigned(value)
+        return self._values[node]
+
+    def _unsigned(self, term: Term) -> Term:
+        """The term without absolute values."""
+        while self.algebra.functions(term, "root"):
+            term = self.algebra.simplified(term)
+            found = next(((i, p) for i, p, q in self.algebra.functions(term, "root") if q == 1), None)
+            if found is None:
+                break
+            term = self.algebra.substituted(term, found[0], found[1] * self._way(found[1]))
+        return term
+
+    def _compute(self, node: Node) -> Value:
+        algebra, op = self.algebra, node.op
+        if op in _REFUSED:
+            raise GiveUp(_REFUSED[op])
+        if op == "const":
+            return node.value if isinstance(node.value, Special) else algebra.number(node.value)
+        if op == "input":
+            x = self.region.restricted(algebra.variable(self.obligation.names[node]))
+            if node in self.obligation.choices and x.exact is None:
+                options = [x - n for n in self.obligation.choices[node]]
+                if not any(self._signs.get(option) == NULL for option in options):
+                    raise _Fork(*((option, NULL) for option in options))
+            return x
+        a = self.value(node.args[0])
+        if op == "select":
+            return a if isinstance(a, Special) else self.value(node.args[1 if self._has(a, NONZERO) else 2])
+        if op == "and" and a == 0:
+            return a
+        b = self.value(node.args[-1])
+        if isinstance(a, Special) or isinstance(b, Special):
+            return self._limit(op, *(a, b)[: len(node.args)])
+        if op in _COMPARISONS:
+            return algebra.number(int(self._has(b - a, _COMPARISONS[op])))
+        match op:
+            case "add":
+                return a + b
+            case "sub":
+                return a - b
+            case "mul" | "and" | "square":
+                return a * b
+            case "div":
+                return a / b if self._has(b, NONZERO) else self._limit(op, a, b)
+            case "neg":
+                return -a
+            case "abs":
+                return a * self._way(a)
+            case "max" | "min":
+                return a if (self._way(a - b) > 0) == (op == "max") else b
+            case "isnan":
+                return algebra.zero
+            case "nonneg" | "mid":  # any number near the argument may stand for its midpoint
+                return a
+            case "sqrt":
+                return (
+                    algebra.power(a, fmpq(1, 2)) if node.args[0].nonnegative or self._has(a, NONNEGATIVE) else UNDEFINED
+                )
+            case "pow":
+                return self._power(a, b)
+            case "log" | "log1p":
+                r = a if op == "log" else a + 1
+                return algebra.log(r) if self._has(r, POSITIVE) else self._limit("log", r)
+            case "expm1":
+                return algebra.exp(a) - 1
+            case "tanh":
+                return algebra.one - (algebra.exp(a * 2) + 1) ** -1 * 2
+            case "exp" | "sin" | "cos" | "atan" | "erf" | "floor":
+                return algebra.call(op, a)
+        raise GiveUp(f"the prover has no rule for the operation '{op}'")
+
+    def _power(self, a: Term, b: Term) -> Value:
+        algebra, n = self.algebra, b.exact
+        if n is not None and n.q == 1:
+            return a ** int(n.p) if n >= 0 or self._has(a, NONZERO) else Special.INFINITY
+        modest = n is not None and max(abs(n.p), n.q) <= 100
+        if n is not None and modest and self._has(a, NONNEGATIVE if n > 0 else POSITIVE):
+            return algebra.power(a, n)
+        sign = self._sign(a)
+        if sign == 0:
+            return {1: algebra.zero, 0: algebra.one, -1: Special.INFINITY}[self._sign(b)]  # type: ignore[return-value]
+        return algebra.exp(b * algebra.log(a)) if sign > 0 else UNKNOWN if n is None else UNDEFINED
+
+    def _limit(self, op: str, *args: Value) -> Value:
+        """An operation at an infinite or undefined value, or at a pole. Finite operands count by their signs."""
+        if op in ("max", "min") and not any(x in (UNDEFINED, UNKNOWN) for x in args):
+            loser = Special.MINUS_INFINITY if op == "max" else Special.INFINITY
+            return next((x for x in args if isinstance(x, Special) and x is not loser), args[args[0] is loser])
+        poisoned = any(x in (UNDEFINED, UNKNOWN) for x in args)
+        signed = op == "and" or (op in ("mul", "div", "log") and not poisoned)
+        stand_ins: list[Any] = [x if isinstance(x, Special) else fmpq(self._sign(x) if signed else 0) for x in args]
+        result = _LIMITS.rule(op)(*stand_ins)
+        return result if isinstance(result, Special) else self.algebra.number(result)

@@ -1,0 +1,254 @@
+"""A claim for every horizon, at fixed dimensions, from a potential and invariants.
+
+Between two rounds, a sum over the rounds means the sum so far, t is the round to come, and the T
+written in the statement is the number of rounds played. The balance is then
+
+    (the side claimed smaller) - (the side claimed larger) + (the potential).
+
+It must start at or below 0, never rise in a round, and at the end imply the claim.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from flint import ctx, fmpq
+
+from ...bounds.domains import Ball, Simplex
+from ...bounds.errors import InputError
+from ...bounds.formula import Formula, Relation
+from ..certifier.arithmetic import Balls, Number
+from ..tracing import formulas
+from ..tracing.program import Program
+from ..tracing.tape import ROUND, START, Node, array, needed
+from ..tracing.values import Comparison, Input, Value
+from .execution import Line, Obligation
+from .obligations import BITS, Settled, Values, settle, shortened
+from .rounds import Frame, Rounds, conditions, of_stage
+from .work import GiveUp, Work
+
+MAX_CORNERS = 16
+
+
+class Failure(NamedTuple):
+    """The part of the argument that was not proved, and in which respect."""
+
+    part: str
+    what: str
+    settled: Settled
+    values: dict[str, Number]
+
+
+class _SoFar:
+    """The program's names, with T as the number of rounds played."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.tape, self.played = program, program.tape, program.tape.input()
+        self.over_rounds = program.over_rounds
+
+    def nodes(self, name: str) -> np.ndarray:
+        return array(self.played) if name == "T" else self.program.nodes(name)
+
+
+class Induction:
+    """`through` is a statement to carry in place of the claim's, such as the same for any one comparator."""
+
+    def __init__(
+        self,
+        program: Program,
+        work: Work,
+        seed: int = 0,
+        potential: Formula | None = None,
+        invariants: Sequence[Relation] = (),
+        through: Relation | None = None,
+    ) -> None:
+        self.program, self.tape, self.work, self.seed = program, program.tape, work, seed
+        # Only the claim's own conditions are given. What the potential brings in is not.
+        self.facts, own = conditions(program), set(program.inputs)
+        self.invariants = [(str(link), self._comparison(link, program)) for link in invariants]
+        self.so_far, self.balance = _SoFar(program), None
+        if program.goal.stage != ROUND:
+            carried = self._comparison(through or program.claim.statement, self.so_far)
+            extra = array(self.tape.zero) if potential is None else formulas.evaluate(potential, program)
+            if len(carried.small) != 1 or extra.size != 1:
+                raise InputError("a potential is one number, and so is each side of the statement")
+            self.balance = carried.small[0] - carried.large[0] + extra.item()
+            self.sign = "==" if carried.sign == "==" else "<="
+        elif potential is not None:
+            raise InputError("a claim on every round needs no potential, only invariants")
+        self.comparators = [point for name, point in program.inputs.items() if name not in own]
+        if any(point.each_round for point in self.comparators):
+            raise InputError("the potential uses a value of each round that the claim does not")
+        used = [program.goal, *self.facts, *(fact for _, fact in self.invariants)]
+        outputs = [node for fact in used for node in fact.small + fact.large]
+        self.nodes = program.needed(outputs if self.balance is None else [*outputs, self.balance])
+        self.states = [node for node in self.nodes if node in program.states]
+
+    def _comparison(self, relation: Relation, names: formulas.Names) -> Comparison:
+        ordered = relation.ascending()
+        small, large = (formulas.evaluate(side, names) for side in (ordered.lhs, ordered.rhs))
+        if ordered.sign == "!=" or (small.ndim and large.ndim and small.shape != large.shape):
+            raise InputError(f"'{relation}' must be an inequality or identity whose sides have one shape")
+        return Comparison(str(relation), small, ordered.sign, large)
+
+    def failure(self) -> Failure | None:
+        """None if the claim is proved."""
+        first = 0
+        failed = self._start(first)
+        if failed and failed.settled.status == "undefined":  # as log T and a running maximum are before round 1
+            failed = self._start(first := 1)
+        return failed or self._step(first) or self._conclusion()
+
+    # The three parts
+
+    def _start(self, played: int) -> Failure | None:
+        rounds, given, hypotheses = self._setting()
+        state, goals = rounds.first_state(self.states, given), []
+        if played:
+            frame = rounds.in_round(given, self.tape.one, state)
+            hypotheses += rounds.lines(of_stage(self.facts, ROUND), frame)
+            goals += [("the claim", line) for line in rounds.lines(of_stage([self.program.goal], ROUND), frame)]
+            state = rounds.next_state(self.states, frame)
+        now = self._between(given, state, self.tape.constant(played))
+        goals += self._admissible(rounds, state, now)
+        if self.balance is not None:
+            what = f"smaller side + potential {self.sign} larger side"
+            goals.append((what, Line(rounds.copy(self.balance, now), self.sign, self.tape.zero)))
+        return self._settle("start", rounds, hypotheses, goals)
+
+    def _step(self, first: int) -> Failure | None:
+        rounds, given, hypotheses = self._setting()
+        t, state = rounds.fresh("t"), self._any_state(rounds, hypotheses)
+        before, frame = self._between(given, state, t - 1), rounds.in_round(given, t, state)
+        hypotheses += [Line(self.tape.constant(first + 1), "<=", t), Line(t, "<=", given[self.program.T])]
+        hypotheses += rounds.lines(of_stage(self.facts, ROUND), frame) + self._invariants(rounds, before)
+        updated = rounds.next_state(self.states, frame)
+        after = self._between(given, updated, t)
+        goals = self._admissible(rounds, updated, after)
+        goals += [("the claim", line) for line in rounds.lines(of_stage([self.program.goal], ROUND), frame)]
+        if self.balance is not None:
+            line = Line(rounds.copy(self.balance, after), self.sign, rounds.copy(self.balance, before))
+            goals.append(
+                (f"rise in the smaller side + rise in the potential {self.sign} rise in the larger side", line)
+            )
+        # In a run of one round that starts after it, no step is left to take.
+        return self._settle("step", rounds, hypotheses, goals, may_be_empty=bool(first))
+
+    def _conclusion(self) -> Failure | None:
+        if self.balance is None:
+            return None
+        rounds, given, hypotheses = self._setting(comparators=False)
+        corners = [corner for corner in self._corners(rounds, given) if self._inside(rounds, hypotheses, corner)]
+        state, T = self._any_state(rounds, hypotheses), given[self.program.T]
+        for corner in corners:
+            end = self._between(corner, state, T)
+            hypotheses += self._invariants(rounds, end)
+            hypotheses.append(Line(rounds.copy(self.balance, end), self.sign, self.tape.zero))
+        lines = rounds.lines([self.program.goal], self._between(given, state, T))
+        return self._settle("conclusion", rounds, hypotheses, [("the claim", line) for line in lines])
+
+    # Their pieces
+
+    def _setting(self, *, comparators: bool = True) -> tuple[Rounds, Frame, list[Line]]:
+        rounds, program = Rounds(self.program, self.work), self.program
+        skipped = set() if comparators else {point.name for point in self.comparators}
+        given = rounds.inputs(p for p in program.inputs.values() if not p.each_round and p.name not in skipped)
+        T = given[program.T] = rounds.fresh("T")
+        size = program.claim.definitions["T"]
+        hypotheses = [Line(self.tape.constant(size.least), "<=", T)]  # type: ignore[union-attr]
+        hypotheses += [Line(T, "<=", self.tape.constant(most)) for most in [size.most] if most]  # type: ignore[union-attr]
+        facts = of_stage(self.facts, START) + [
+            f for point in self.comparators if comparators for f in point.membership()
+        ]
+        return rounds, given, hypotheses + rounds.lines(facts, dict(given))
+
+    def _between(self, given: Frame, state: Frame, played: Node) -> Frame:
+        after = {self.program.states[node][1]: value for node, value in state.items()}
+        sums = {node: after[node.args[0]] for node in self.nodes if node.op == "last" and node.args[0] in after}
+        return given | state | sums | {self.program.t: played + 1, self.so_far.played: played}
+
+    def _any_state(self, rounds: Rounds, hypotheses: list[Line]) -> Frame:
+        names = self._state_names()
+        state = {node: rounds.fresh(names.get(node, f"state {k + 1}")) for k, node in enumerate(self.states)}
+        hypotheses += [Line(self.tape.zero, "<=", value) for node, value in state.items() if node.nonnegative]
+        return state
+
+    def _state_names(self) -> dict[Node, str]:
+        before = {after: node for node, (_, after) in self.program.states.items()}
+        names: dict[Node, str] = {}
+        for name in self.program.claim.reached():
+            if isinstance(value := self.program.value(name), Value):
+                for index, node in np.ndenumerate(value.nodes):
+                    state = before.get(node.args[0] if node.op == "last" else node, node)
+                    names.setdefault(state, f"{name}{list(index) if value.nodes.size > 1 else ''}")
+        return names
+
+    def _invariants(self, rounds: Rounds, frame: Frame) -> list[Line]:
+        return [line._replace(excludes=False) for line in rounds.lines([fact for _, fact in self.invariants], frame)]
+
+    def _admissible(self, rounds: Rounds, state: Frame, frame: Frame) -> list[tuple[str, Line]]:
+        """The state is made of real numbers, and keeps the invariants."""
+        goals = [("the state", Line(value, "==", value)) for value in state.values()]
+        return goals + [
+            (f"the invariant {text}", line) for text, fact in self.invariants for line in rounds.lines([fact], frame)
+        ]
+
+    def _corners(self, rounds: Rounds, given: Frame) -> Iterator[Frame]:
+        """Values for the names that only the potential uses."""
+        options = [list(self._corners_of(point)) for point in self.comparators]
+        for choice in itertools.islice(itertools.product(*options), MAX_CORNERS):
+            pairs = (zip(p.nodes.flat, corner, strict=True) for p, corner in zip(self.comparators, choice, strict=True))
+            yield given | {node: rounds.copy(value, dict(given)) for pair in pairs for node, value in pair}
+
+    def _corners_of(self, point: Input) -> Iterator[Sequence[Node]]:
+        n, zero, one = point.nodes.size, self.tape.zero, self.tape.one
+        if isinstance(point.domain, Ball | Simplex):
+            ends = [point.limits["radius"], -point.limits["radius"]] if "radius" in point.limits else [one]
+            return ([end if j == k else zero for j in range(n)] for k in range(n) for end in ends)
+        ends = [point.limits[key] for key in ("lower", "upper") if key in point.limits]
+        return itertools.islice(
+            itertools.product(ends if len(ends) == 2 else [*ends, zero, one], repeat=n), MAX_CORNERS
+        )
+
+    def _inside(self, rounds: Rounds, hypotheses: list[Line], corner: Frame) -> bool:
+        lines = rounds.lines([fact for point in self.comparators for fact in point.membership()], dict(corner))
+        return not lines or self._settle("", rounds, hypotheses, [("", line) for line in lines]) is None
+
+    def _settle(
+        self,
+        part: str,
+        rounds: Rounds,
+        hypotheses: list[Line],
+        goals: list[tuple[str, Line]],
+        may_be_empty: bool = False,
+    ) -> Failure | None:
+        obligation = Obligation(dict(rounds.names), list(hypotheses), [line for _, line in goals], rounds.choices)
+
+        def fails(values: Values, among: Sequence[Line] = obligation.goals) -> bool:
+            self.work.spend(2000)
+            return _breaks(obligation.hypotheses, among, values)
+
+        settled = settle(obligation, self.work, fails, self.seed)
+        if settled.status == "proved" or (settled.status == "empty" and may_be_empty):
+            return None
+        values = settled.values
+        if settled.status == "fails":
+            values = shortened(values, lambda other: fails(other, [obligation.goals[settled.goal]]))
+        what = goals[settled.goal][0] if goals else ""
+        return Failure(part, what, settled, {obligation.names[node]: x for node, x in values.items()})
+
+
+def _breaks(hypotheses: Sequence[Line], goals: Sequence[Line], values: Values) -> bool:
+    """Whether Arb finds a goal false at these values, and no hypothesis false."""
+    balls = Balls(BITS)
+    with ctx.workprec(BITS):
+        known: dict[Node, Number] = dict(values)
+        truths = [Comparison("", line.small, line.sign, line.large).truth() for line in (*hypotheses, *goals)]
+        for node in needed(truths, stop=known):
+            if node.op == "rounded":
+                raise GiveUp("a constant was rounded")
+            if node not in known:
+                known[node] = balls.rule(node.op)(*(known[arg] for arg in node.args)) if node.args else node.value
+    false = [type(known[truth]) is fmpq and known[truth] == 0 for truth in truths]
+    return not any(false[: len(hypotheses)]) and any(false[len(hypotheses) :])

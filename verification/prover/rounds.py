@@ -1,0 +1,93 @@
+"""A program's rounds written out, so that what is left is a plain graph on named inputs."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from flint import fmpq
+
+from ...bounds.domains import Integers
+from ..tracing.program import Program
+from ..tracing.tape import ROUND, START, Node, needed
+from ..tracing.values import Comparison, Input
+from .execution import Line
+from .work import GiveUp, Work
+
+MAX_NODES, MAX_CHOICES = 4000, 16
+Frame = dict[Node, Node]  # what stands for each input, state and `last`
+
+
+class Rounds:
+    """Builds the named inputs of an obligation, and copies of the program's nodes on them."""
+
+    def __init__(self, program: Program, work: Work) -> None:
+        self.program, self.tape, self.work = program, program.tape, work
+        self.names: dict[Node, str] = {}
+        self.choices: dict[Node, list[fmpq]] = {}
+
+    def fresh(self, name: str) -> Node:
+        node = self.tape.input()
+        self.names[node] = name
+        return node
+
+    def inputs(self, points: Iterable[Input], suffix: str = "") -> Frame:
+        frame: Frame = {}
+        for point in points:
+            for index, node in np.ndenumerate(point.nodes):
+                frame[node] = self.fresh(f"{point.name}{suffix}{list(index) if point.nodes.size > 1 else ''}")
+                if choices := _choices(point):
+                    self.choices[frame[node]] = choices
+        return frame
+
+    def copy(self, node: Node, frame: Frame) -> Node:
+        """The node with the frame's replacements. The frame remembers what was copied."""
+        nodes = [] if node in frame else needed([node], stop=frame)
+        self.work.spend(10 * len(nodes) + len(frame) / 10)
+        if len(nodes) > MAX_NODES:
+            raise GiveUp("the program is too large")
+        for one in nodes:
+            if one not in frame:
+                if one.op in ("input", "last"):
+                    raise GiveUp("it needs a value of one round that no state keeps")
+                frame[one] = self.tape.apply(one.op, *(frame[arg] for arg in one.args)) if one.args else one
+        return frame[node]
+
+    def lines(self, comparisons: Iterable[Comparison], frame: Frame) -> list[Line]:
+        return [
+            Line(self.copy(small, frame), fact.sign, self.copy(large, frame), fact.stage == START)
+            for fact in comparisons
+            for small, large in zip(fact.small, fact.large, strict=True)
+        ]
+
+    def in_round(self, given: Frame, t: Node, state: Mapping[Node, Node], suffix: str = "") -> Frame:
+        """The frame of one round, with new inputs."""
+        points = [point for point in self.program.inputs.values() if point.each_round]
+        return given | {self.program.t: t} | self.inputs(points, suffix) | dict(state)
+
+    def first_state(self, states: Iterable[Node], given: Frame) -> Frame:
+        return {node: self.copy(self.program.states[node][0], dict(given)) for node in states}
+
+    def next_state(self, states: Iterable[Node], frame: Frame) -> Frame:
+        return {node: self.copy(self.program.states[node][1], frame) for node in states}
+
+
+def _choices(point: Input) -> list[fmpq]:
+    """All the integers of its domain, if they are few."""
+    if not isinstance(point.domain, Integers):
+        return []
+    lower, upper, step = (point.limits[key].exact for key in ("lower", "upper", "step"))
+    if lower is None or upper is None or step is None or not 0 <= upper - lower < MAX_CHOICES * step:
+        return []
+    return [n for k in range(MAX_CHOICES) if (n := lower + k * step) <= upper]
+
+
+def conditions(program: Program) -> list[Comparison]:
+    """The domains, then the hypotheses."""
+    return [fact for point in program.inputs.values() for fact in point.membership()] + program.hypotheses
+
+
+def of_stage(facts: Iterable[Comparison], *stages: int) -> list[Comparison]:
+    return [fact for fact in facts if fact.stage in stages]
+
+
+def has_rounds(program: Program) -> bool:
+    return any(node.stage & ROUND for node in program.operations)
