@@ -31,7 +31,7 @@ def test_planted_bugs_are_caught(bug, seed):
     id, learner = planted(bug)
     result = conforms(black_box(learner), id, effort="quick", seed=seed)
     assert result.verdict == "refuted", result
-    assert result.evidence.finding.round == result.sizes["T"]
+    assert result.evidence.finding.round <= (101 if "hundredth" in bug else 4)
 
 
 @pytest.mark.parametrize("id", CORRECT)
@@ -75,6 +75,25 @@ def test_float32_is_told_from_its_values():
 
     assert conforms(black_box(Disguised), "ogd-regret", effort="quick").verdict == "survived"
     assert conforms(black_box(Disguised, dtype="float64"), "ogd-regret", effort="quick").verdict == "refuted"
+
+
+def test_the_rounding_of_a_fixed_parameter_is_allowed_for():
+    class Average:
+        def __init__(self, b):
+            self.b, self.mean = np.float32(b), np.float32(0)
+
+        def predict(self, x):
+            return self.mean
+
+        def update(self, x, y):
+            self.mean = self.b * self.mean + (1 - self.b) * y
+
+    def reference(b):
+        return Learner(lambda: 0.0, lambda mean, x, y: b * mean + (1 - b) * y)
+
+    # In float32, 1 - b is wrong in its third digit.
+    box, where = black_box(Average, dtype="float32"), {"b": "0.99999", "d": 1}
+    assert conforms(box, Regression(), reference=reference, where=where, budget=0.5).verdict == "survived"
 
 
 def test_an_unstable_formula_parts_from_the_reference_but_refutes_no_theorem():

@@ -26,7 +26,7 @@ NOISE, SAFETY = 32, 16  # in units of rounding; and the factor on the largest de
 TRUSTED = 0.6  # the share of a type's digits that count. Equivalent formulas differ in how many they lose
 SAMPLES = (1, 2, 4, 8, 24)  # a tie is then seen to fall both ways in all but one case in 16 million
 UNBOUNDED = 1e300
-_ROUNDED = {"add", "sub", "mul", "div", "square", "sqrt", "pow", *FUNCTIONS}
+_ROUNDED = {"add", "sub", "mul", "div", "square", "sqrt", "pow", "widen", *FUNCTIONS}
 
 
 class Noisy(Balls):

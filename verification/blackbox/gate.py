@@ -64,6 +64,7 @@ class Gate:
         self.parents: dict[int, list[Parent]] = {}  # by horizon
         self.held: dict[int, Trial] = {}  # the closest approach, by horizon
         self.searched: dict[str, set[int]] = {}
+        self.doubt: Evidence | None = None  # a suspicion that was neither confirmed nor cleared
         self.infeasible, self.unjudged = "", 0
 
     def decide(self) -> Outcome:
@@ -76,8 +77,7 @@ class Gate:
             # A refutation says more than a fault, so look for one a little longer.
             if fault and (fault.final or self.effort.left < 0.7 * self.effort.total):
                 break
-        if fault:
-            found = self._evidence(self._shrunk(fault))
+        if found := self._evidence(self._shrunk(fault)) if fault else self.doubt:
             return self._result("undecided", found.finding.explained(), evidence=found)
         return self._unrefuted()
 
@@ -161,7 +161,23 @@ class Gate:
             self.moves[program] = Moves(Space(program.adversarys()), scripts, f"{self.seed} {len(self.moves)}")
         moves = self.moves[program]
         reacts = program.answers and T > 2 and not program.compares and self.random.random() < 0.4
-        return moves, self._reacting(program, moves, moves.fresh(T)) if reacts else moves.fresh(T)
+        point = moves.fresh(T)
+        if reacts:
+            return moves, self._reacting(program, moves, point)
+        return moves, self._lopsided(moves, point) if self.random.random() < 0.5 else point
+
+    def _lopsided(self, moves: Moves, point: Point) -> Point:
+        """Some inputs at 0 or far from the others' scale. Epsilons and thresholds show only there."""
+        given, rows = point.given.copy(), point.rows.copy()
+        for part in moves.space.parts:
+            kind = self.random.random()
+            if part.point.each_round:
+                rows[:, part.columns] *= 10 ** self.random.uniform(-7, 0) if kind < 0.4 else 1
+            elif kind < 0.5 and not part.ends.get("lower", True):  # a closed end, such as an offset of 0
+                given[part.columns] = -1
+            elif kind > 0.8:
+                given[part.columns] = moves.noise.uniform(-1, 1, given[part.columns].shape)
+        return Point(given, rows)
 
     def _reacting(self, program: Recorded, moves: Moves, point: Point) -> Point:
         """After its first round, the point answers each play with the corner that is most aligned with it."""
@@ -236,6 +252,7 @@ class Gate:
     def _confirmed(self, trial: Trial) -> Evidence | None:
         first = self._evidence(trial)
         if first.finding.status != "violated":
+            self.doubt = self.doubt or (None if first.finding.status == "holds" else first)
             return None
         smallest = self._evidence(self._shrunk(trial))
         return smallest if smallest.finding.status == "violated" else first

@@ -30,6 +30,14 @@ def leaves(tree: Any) -> list[Node]:
     return [node for value in jax.tree.leaves(tree) if isinstance(value, Value) for node in value.nodes.flat]
 
 
+def _unfolded(x: Any) -> Any:
+    """Fixed fractions, kept from constant folding: the box gets b2 rounded, so 1 - b2 must feel the noise too."""
+    if not isinstance(x, Value):
+        return x
+    hidden = np.frompyfunc(lambda n: n if n.exact is None or n.exact.q == 1 else each("widen", n, 0), 1, 1)
+    return Value(array(hidden(x.nodes)), x.dtype)
+
+
 class Recorded(Program):
     """Also has what the box is given (`arguments`, `seen`, `learned`) and its reference's plays (`twin`)."""
 
@@ -78,6 +86,10 @@ class Recorded(Program):
             raise Untraceable(f"the claim reads {name}, the learner's state, and a black box shows only its plays")
         self.looks_ahead = True
         return Value(array(self._widened[1]))
+
+    def _arguments(self, function: Any) -> dict[str, Any]:
+        named = super()._arguments(function)
+        return jax.tree.map(_unfolded, named) if function is self.box.reference else named
 
     @cached_property
     def _widened(self) -> np.ndarray:

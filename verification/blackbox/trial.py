@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 
 from ...bounds.claim import Claim
 from ..certifier.arithmetic import UNDEFINED, Balls, Number
-from ..certifier.certify import FIRST_BITS, MAX_BITS, Finding, certify, evaluate
+from ..certifier.certify import FIRST_BITS, Finding, certify, evaluate
 from ..outcome import Evidence
 from ..tracing.tape import ROUND, Special
 from ..witness import Witness
@@ -60,7 +60,7 @@ def answered(program: Recorded, witness: Witness, answer: Callable[[np.ndarray],
 
 def _precision(witness: Witness) -> Any:
     """Balls lose up to a bit or two in each round."""
-    return ctx.workprec(min(FIRST_BITS + 2 * witness.rounds, MAX_BITS))
+    return ctx.workprec(FIRST_BITS + 2 * min(witness.rounds, 2048))
 
 
 def _broken(program: Recorded, witness: Witness, *, strict: bool = False) -> str:
