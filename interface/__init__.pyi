@@ -47,6 +47,9 @@ from .bounds.expectation import expected_average as expected_average
 from .certificates import replay as replay
 from .conforming import conformance as conformance
 from .conforming import conforms as conforms
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .proofs import prove as prove
 from .results import Result as Result
 from .targets import catalogue as catalogue
 from .targets import load as load

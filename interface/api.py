@@ -1,5 +1,6 @@
 """Checking a claim from Python."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .results import Result
 from .verification.judge import decide
+from .verification.prover.claims import attempt
 from .verification.witness import Witness
 
 
@@ -42,6 +44,9 @@ def check(
 
     def checked(claim: Claim, known: Sequence[Witness]) -> Result:
         outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
+        started = time.monotonic()
+        outcome = attempt(claim, outcome)
+        outcome = replace(outcome, seconds=outcome.seconds + time.monotonic() - started)
         return certificates.saved(Result(**vars(outcome)), out)
 
     result = checked(targets.one(claim), known)

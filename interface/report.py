@@ -203,6 +203,7 @@ def rows(result: "Result") -> Rows:
     ]
     if result.verdict == "survived" and evidence:
         rows += [("searched", _searched(result)), ("closest", approach(evidence))]
+        rows += [("note", result.reason)]
         rows += [("long runs", approach(result.longest))] if result.longest else []
     else:
         rows += [("reason" if result.verdict == "undecided" else "note", result.reason)]

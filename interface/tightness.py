@@ -71,7 +71,7 @@ class Tightness:
                     [report.sizes(evidence), *figures, verdict, brief if len(brief := "; ".join(inputs)) < 70 else ""]
                 )
         columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
-        table = ["  ".join(c[k].ljust(max(map(len, c))) for c in columns) for k in range(len(lines))]
+        table = patterns.aligned(list(zip(*columns, strict=True)))
         legend = [f"(at largest: the ratio where {side} itself is largest)"] * any(r.at_largest for r in self.rows)
         return "\n".join(table + legend) if columns else ""
 

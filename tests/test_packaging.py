@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -12,9 +13,13 @@ ROOT = Path(__file__).parents[1]
 LAYERS = ["algorithms", "bounds", "verification", "interface"]
 
 
-def imports(path):
+def package_of(path):
     parts = path.relative_to(ROOT).parent.parts
-    package = ".".join(["regretcheck", *parts[parts[0] == "interface" :]])
+    return ".".join(["regretcheck", *parts[parts[0] == "interface" :]])
+
+
+def imports(path):
+    package = package_of(path)
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -31,6 +36,11 @@ def test_imports_run_one_way(layer):
         assert all(name.startswith(allowed) for name in ours), path
         assert layer != "verification" or not any("catalogue" in name for name in ours), path
         assert "certifier" not in path.parts or not any(".search" in name for name in ours), path
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    assert {package_of(path) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")} == set(listed)
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])

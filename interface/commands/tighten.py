@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..exports import add_exports, export
 from . import Emit, add_changes, add_out, add_search, certificate_folder, progress, status
 
 
@@ -16,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     add_changes(parser)
     add_search(parser)
     add_out(parser)
+    add_exports(parser)
 
 
 def run(arguments: Namespace, emit: Emit) -> int:
@@ -31,4 +33,5 @@ def run(arguments: Namespace, emit: Emit) -> int:
         found = tighten(claim, constant=name, horizons=arguments.horizons, progress=update, **options)
     document = found.to_json()
     emit(str(found), *document["results"], summary=document["summary"])
+    export(arguments, [found.overall])
     return status([found.overall])
