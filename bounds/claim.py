@@ -9,7 +9,7 @@ import sympy
 from ..algorithms.blackbox import BlackBox
 from ..algorithms.learner import Learner
 from .domains import Domain, Positive, Size
-from .errors import MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
+from .errors import MAX_CHANGES, MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
 from .parser import spelled
 from .quantities import Definition, EachRound, Fixed, Over, Play, Previous, State, domain_of, mentions, rule
@@ -99,6 +99,8 @@ class Claim:
         return new
 
     def _changed(self, change: Change, statement: Any = None, **fields: Any) -> "Claim":
+        if len(self.changes) >= MAX_CHANGES:
+            raise InputError(f"a claim has more changes than the limit of {MAX_CHANGES}")
         new = self.replace(statement, **{"id": self.id} | fields)
         new.origin, new.changes = self.origin, (*self.changes, change)
         return new
@@ -120,10 +122,10 @@ class Claim:
             return self._changed(change, where={name: Fixed(rule(value), domain) if domain else value})
         if value.names:
             return self._changed(change, assume=f"{name} == {value}")
-        limit, n = MAX_ROUNDS if name == "T" else MAX_DIMENSION, value()
-        if not n.is_Integer or int(n) not in old or n > limit:
+        limit, n = MAX_ROUNDS if name == "T" else MAX_DIMENSION, value.integer()
+        if n is None or n not in old or n > limit:
             raise InputError(f"{name} is an integer {old} and at most the limit of {limit}, not {value}")
-        return self._changed(change, where={name: Size(int(n), int(n))})
+        return self._changed(change, where={name: Size(n, n)})
 
     def define(self, name: str, value: FormulaLike) -> "Claim":
         """Add a name, such as a constant for a new bound to use."""

@@ -52,9 +52,33 @@ class Formula:
             raise InputError(f"{self.text} needs a value for {', '.join(missing)}")
         return self.expr.xreplace({s: known[s.name] for s in self.expr.free_symbols}).doit()
 
+    def integer(self) -> int | None:
+        """The value of a constant, if it is an integer that needs no huge number on the way."""
+        try:
+            value = _modest(self.expr)
+        except OverflowError:
+            return None
+        return int(value) if value.is_Integer else None
+
     def times(self, factor: "Formula") -> "Formula":
         parts = (f"({f.text})" if f.expr.is_Add or "-" in f.text[:1] else f.text for f in (factor, self))
         return Formula(" * ".join(parts), sympy.Mul(factor.expr, self.expr, evaluate=False))
+
+
+def _modest(expr: sympy.Expr) -> sympy.Expr:
+    """Evaluated from the leaves up, since SymPy would write out 2^floor(10^10) in full."""
+    args = [_modest(arg) for arg in expr.args]
+    steep = (sympy.exp, sympy.sinh, sympy.cosh, sympy.factorial, sympy.gamma, sympy.loggamma, sympy.binomial)
+    if any(abs(x) > 1000 for x in (args[1:] if expr.is_Pow else args if expr.func in steep else ())):
+        raise OverflowError
+    value = expr.func(*args) if args else expr
+    if (
+        not value.is_real
+        or abs(value) > 10**30
+        or any(max(abs(x.p), x.q) > 10**60 for x in value.atoms(sympy.Rational))
+    ):
+        raise OverflowError
+    return value
 
 
 @dataclass(frozen=True)

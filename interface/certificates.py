@@ -26,7 +26,7 @@ from .verification.tracing.tape import Untraceable
 from .verification.witness import Witness
 
 FORMAT, VERSION = "regretcheck certificate", 1
-MAX_BYTES = 2**29
+MAX_BYTES, MAX_VALUES = 2**29, 2 * 10**7
 _FRACTION = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([0-9]{{1,{MAX_DIGITS}}}))?")
 
 
@@ -78,9 +78,12 @@ def saved(result: Result, folder: str | Path | None) -> Result:
 def read(path: Path) -> tuple[dict[str, Any], Witness]:
     """A certificate's document and its exact inputs. Nothing in it is trusted yet."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES} bytes")
-        document = json.loads(path.read_bytes())
+        with path.open("rb") as file:  # a pipe or a device has no size to ask for
+            content = file.read(MAX_BYTES + 1)
+        # A parsed value takes some 80 bytes however short its text.
+        if len(content) > MAX_BYTES or sum(map(content.count, b",[{")) > MAX_VALUES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES} bytes or {MAX_VALUES} values")
+        document = json.loads(content)
         if _field(document, "format", str) != FORMAT:
             raise InputError(f"its format is not {FORMAT!r}")
         if (version := _field(document, "version", int)) != VERSION:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...bounds.claim import Claim
 from ..tracing.program import NeedsFixedHorizon, Program
+from ..tracing.tape import Untraceable
 from .effort import Effort
 from .ladder import PER_COMPILED_OPERATION, Ladder
 from .objective import INFEASIBLE
@@ -15,6 +16,7 @@ from .space import Point
 from .strategies import drawn_scripts
 
 FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
+MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that
 SCRIPTS = 48
 
 
@@ -33,6 +35,10 @@ class Adversary:
             self.plan = self.sizes.dimensions(GROWTH, with_horizon=True)
             self.ladder(self.plan[0])
         self.waiting = self.plan[1:]
+        first = self.ladders[0]
+        owed = self.allowed(first)[-1 if horizons else 0]
+        if owed * (len(first.space.row) + len(first.program.states) // 8) > MAX_RUN:
+            raise Untraceable(f"a run of {owed} rounds holds more numbers than the limit of {MAX_RUN} for a search")
 
     def ladder(self, sizes: dict[str, int]) -> Ladder:
         for ladder in self.ladders:

@@ -138,6 +138,8 @@ class Lattice(Chart):
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         last = (limits["upper"] - limits["lower"]) // limits["step"]
+        if last >= 2**53:  # past the integers that floats hold
+            return limits["lower"] + limits["step"] * (_on_grid((raw + 1) / 2, grid) * last // 1)
         steps = _on_grid(np.minimum(np.floor((raw + 1) / 2 * float(last + 1)), float(last)), 1)
         return limits["lower"] + limits["step"] * steps
 

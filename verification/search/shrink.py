@@ -1,6 +1,7 @@
 """Making a counterexample small: fewer dimensions, fewer rounds, plain patterns, simple fractions."""
 
 from collections.abc import Callable, Iterator
+from decimal import Context
 from fractions import Fraction
 
 import numpy as np
@@ -148,6 +149,6 @@ def _height(x: Fraction) -> int:
 
 def _simpler(x: Fraction) -> list[Fraction]:
     near = [x.limit_denominator(q) for q in (1, 2, 3, 5, 10, 30, 100, 1000, 10**5)]
-    decimals = [Fraction(f"{float(x):.{digits}e}") for digits in (0, 1, 3)]
+    decimals = [Fraction(Context(digits).divide(x.numerator, x.denominator)) for digits in (1, 2, 4)]
     options = {Fraction(0), Fraction(1 if x > 0 else -1), *near, *decimals}
     return sorted((y for y in options if _height(y) < _height(x)), key=_height)

@@ -13,7 +13,7 @@ from jax.extend.core import Literal
 from ...algorithms import spectral
 from ...bounds.formula import simple_fraction
 from . import indexing, linalg
-from .tape import FUNCTIONS, Node, Nodes, Tape, Untraceable, array, each, fold, select, sign
+from .tape import FUNCTIONS, MAX_OPERATIONS, Node, Nodes, Tape, Untraceable, array, each, fold, select, sign
 
 
 def read_constant(tape: Tape, x: Any) -> Node:
@@ -45,6 +45,8 @@ def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarra
     values = dict(zip(jaxpr.constvars, map(constants, getattr(closed, "consts", ())), strict=True))
     values.update(zip(jaxpr.invars, map(array, arguments), strict=True))
     for equation in jaxpr.eqns:
+        if (size := max((math.prod(v.aval.shape) for v in equation.outvars), default=0)) > MAX_OPERATIONS:
+            raise Untraceable(f"an array of {size} numbers is larger than the limit of {MAX_OPERATIONS}")
         results = _apply(tape, equation, [read(variable) for variable in equation.invars])
         results = results if equation.primitive.multiple_results else [results]
         for variable, result in zip(equation.outvars, results, strict=True):

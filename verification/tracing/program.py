@@ -103,7 +103,10 @@ class Program:
                 circle = [k for k in self._open[self._open.index(key) :] if isinstance(k, str)]
                 raise InputError(f"these definitions go in a circle: {' -> '.join([*circle, *circle[:1]])}")
             self._open.append(key)
-            self._values[key] = compute()
+            try:
+                self._values[key] = compute()
+            except RecursionError:
+                raise InputError(f"the definition of {self._open[0]} is nested past Python's recursion limit") from None
             self._open.pop()
         return self._values[key]
 
