@@ -189,6 +189,11 @@ def test_what_cannot_be_judged_never_passes(change, reason):
     assert result.verdict == "undecided" and reason in result.reason
 
 
+def test_a_violation_on_a_long_run_is_shrunk():
+    result = checked("ew-regret", planted("gains for losses")[1])
+    assert result.verdict == "refuted" and result.sizes["T"] <= 32
+
+
 def test_a_seed_fixes_the_result():
     first, second = (checked("ogd-regret", planted("wrong sign")[1]) for _ in range(2))
     assert first.verdict == "refuted" and str(first) == str(second)

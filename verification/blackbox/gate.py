@@ -28,7 +28,7 @@ from .trial import Trial, answered, attempt, evidence
 PER_RUN, PER_OPERATION, PER_TRACE, DISCOUNT = 1.2e6, 600, 2e7, 0.5
 SHRINK_WORK, LONGEST_REPLAY = 1.5e9, 1e10
 GRIDS = (None, None, None, 1000, 10, 10, 2, 1)  # generic values, and simple ones that make ties
-KEPT = 4
+KEPT, SHORT = 4, 32
 
 
 class Parent(NamedTuple):
@@ -90,7 +90,7 @@ class Gate:
     def _attempt(self, witness: Witness) -> Trial:
         program = self.programs(witness.sizes)
         twice = self.effort.runs % 8 == 0
-        trial = attempt(program, witness, twice=twice)
+        trial = attempt(program, witness, twice=twice, hasty=witness.rounds > SHORT)
         self.effort.spend(DISCOUNT * self._cost(program, witness.rounds) * (trial.runs + twice / 2), 1)
         return trial
 
@@ -103,9 +103,10 @@ class Gate:
         self.unjudged += trial.status == "unjudged"
         if trial.status == "infeasible":
             self.infeasible = trial.reason
-        elif trial.status == "holds":
+        if trial.status in ("holds", "violated"):
             family = [Parent(trial.merit, moves, point), *self.parents.get(T, ())]
             self.parents[T] = sorted(family, key=lambda parent: -parent.merit)[:KEPT]
+        if trial.status == "holds":
             self.held[T] = max(self.held.get(T, trial), trial, key=lambda t: t.merit)
             for name, n in witness.sizes.items():
                 self.searched.setdefault(name, set()).add(n)
@@ -215,14 +216,17 @@ class Gate:
         adversary = Adversary(claim, self.seed, effort)
         for _ in adversary.visits():
             pass
-        until = self.effort.left - 0.4 * self.effort.total
-        results = adversary.results()
+        results, left = adversary.results(), 0.4e9 * self.effort.total
         failing = sorted((pair for pair in results if pair[1].merit > 0), key=lambda pair: len(pair[1].rows))
-        for k, (ladder, point) in enumerate(failing[:3] + results):
-            cost = self._cost(first, len(point.rows))
-            owed = k < min(len(failing), 3) + bool(failing) and cost < LONGEST_REPLAY
-            if owed or DISCOUNT * cost < 1e9 * (self.effort.left - until) / 2:
-                yield from self._tried(ladder.moves, point, None, retries=3)
+        # Where the reference fails, the box probably does too, so those runs are made at almost any price.
+        chosen = [pair for pair in failing[:3] + results[:1] if pair[1].merit > 0]
+        chosen = [pair for pair in chosen if self._cost(first, len(pair[1].rows)) < LONGEST_REPLAY]
+        for pair in results:
+            if (cost := DISCOUNT * self._cost(first, len(pair[1].rows))) < left / 2:
+                chosen.append(pair)
+                left -= cost
+        for ladder, point in sorted(chosen, key=lambda pair: len(pair[1].rows)):
+            yield from self._tried(ladder.moves, point, None, retries=3)
 
     # Verdicts
 
@@ -242,7 +246,7 @@ class Gate:
             horizons = [T for T in self.options if trial.witness.rounds >= T]
             if self.effort.work > limit or not horizons:
                 break
-            T = self.random.choice(horizons[-4:])
+            T = self.random.choice(horizons[-4:] if self.random.random() < 0.4 else horizons[:11])
             options = self.options[T][: 1 + self.random.randrange(2)]
             for other in self._tried(*self._candidate(T, options), self.random.choice(GRIDS)):
                 if other.status == "violated" and _size(other.witness) < _size(trial.witness):
@@ -250,12 +254,14 @@ class Gate:
         return trial
 
     def _confirmed(self, trial: Trial) -> Evidence | None:
-        first = self._evidence(trial)
-        if first.finding.status != "violated":
-            self.doubt = self.doubt or (None if first.finding.status == "holds" else first)
-            return None
-        smallest = self._evidence(self._shrunk(trial))
-        return smallest if smallest.finding.status == "violated" else first
+        smallest = self._shrunk(trial)
+        for candidate in [smallest] + [trial] * (smallest is not trial):
+            found = self._evidence(candidate)
+            if found.finding.status == "violated":
+                return found
+            self.doubt = self.doubt or (None if found.finding.status == "holds" else found)
+        self.parents = {T: kept for T, family in self.parents.items() if (kept := [p for p in family if p.merit <= 0])}
+        return None
 
     def _unrefuted(self) -> Outcome:
         ranked = sorted(self.held.values(), key=lambda trial: -trial.merit)

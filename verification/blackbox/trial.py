@@ -35,16 +35,20 @@ class Trial:
     record: Record | None = None
     allowance: np.ndarray | None = None
     final: bool = False
+    hasty: bool = False
     runs: int = 1  # about how many runs it cost
 
 
-def attempt(program: Recorded, witness: Witness, *, twice: bool = False) -> Trial:
-    """Run the box and judge the run. Any run that does not hold is made twice."""
+def attempt(program: Recorded, witness: Witness, *, twice: bool = False, hasty: bool = False) -> Trial:
+    """Run the box and judge the run. Any run that does not hold is made twice.
+
+    A `hasty` violation has met only the first noisy run of the allowance, and is no evidence yet.
+    """
     with _precision(witness), np.errstate(all="ignore"):
         if broken := _broken(program, witness):
             return Trial(witness, "infeasible", broken)
         record = Run(program, witness).watched()
-        trial = _faulted(program, witness, record) if record.fault else _judged(program, witness, record)
+        trial = _faulted(program, witness, record) if record.fault else _judged(program, witness, record, hasty)
         if record.hung or not (twice or trial.status in ("violated", "fault")):
             return trial
         again = Run(program, witness).watched()
@@ -105,15 +109,17 @@ def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
     return unjudged if lost else replace(trial, runs=40)
 
 
-def _judged(program: Recorded, witness: Witness, record: Record) -> Trial:
+def _judged(program: Recorded, witness: Witness, record: Record, hasty: bool) -> Trial:
     if record.unfit:
         return Trial(witness, "unjudged")
     suspected = -np.inf
     for count, allowance in enumerate(allowances(program, witness, record)):
-        trial = replace(_scanned(program, witness, record, allowance), runs=1 + 3 * count**2 // 2)
+        trial = replace(_scanned(program, witness, record, allowance), runs=1 + 2 * count**2)
         if trial.status not in ("violated", "fault"):
             # What only the measured allowance explains is noise, which must not steer the search.
             return replace(trial, status="unjudged", merit=suspected) if count else trial
+        if hasty and count and trial.status == "violated":
+            return replace(trial, hasty=True)
         suspected = max(suspected, trial.merit)
     return trial
 
@@ -160,6 +166,8 @@ def _merit(sign: str, gap: arb, large: arb) -> float:
 
 def evidence(program: Recorded, trial: Trial) -> Evidence:
     """The certifier's figures for the plays just as they were recorded."""
+    if trial.hasty:
+        trial = attempt(program, trial.witness)
     record, at = trial.record, trial.focus[0]
     note = "its plays are taken as exact"
     if record is None or trial.allowance is None or trial.status not in ("violated", "holds"):
