@@ -131,6 +131,6 @@ def _valid(jobs: int | str | None) -> int | None:
 
 def _cores() -> int:
     """Those that this process may use. In a container, that is fewer than it can see."""
-    import joblib  # type: ignore[import-untyped, unused-ignore]
+    import joblib
 
     return joblib.cpu_count()
