@@ -1,0 +1,78 @@
+"""Writes catalogue.md from the built-in claims: `python docs/generate_catalogue.py`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from regretcheck import Claim, load, report
+from regretcheck.bounds.domains import Domain, Size
+from regretcheck.bounds.formula import Formula, formula
+from regretcheck.bounds.quantities import EachRound
+
+PAGE = Path(__file__).with_name("catalogue.md")
+INTRODUCTION = """\
+# Catalogue
+
+{total} claims, of which {false} are declared false and name their repair. `regretcheck check ID` attacks one, and
+`regretcheck show ID` prints it as text. A statement with per-round names is claimed in every round, and one with
+arrays in every entry. [What the lectures get wrong](lectures.md) discusses the errata of two of the sources.
+
+`python docs/generate_catalogue.py` writes this page from `bounds/catalogue/`.
+
+| id | declared | what it is |
+|---|---|---|
+"""
+
+
+def math(latex: str) -> str:
+    """GitHub's inline mathematics. The backticks keep Markdown from reading _ and \\ first."""
+    return "$`" + latex.replace(r"\operatorname", r"\mathrm") + "`$"  # GitHub refuses \operatorname
+
+
+def text(words: str) -> str:
+    return re.sub(r"([\\`*_|<>\[\]$])", r"\\\1", words)
+
+
+def link(id: str) -> str:
+    return f"[{id}](#{id})"
+
+
+def definition(claim: Claim, name: str) -> str:
+    item = claim.definitions[name]
+    if isinstance(item, Formula):
+        return math(f"{formula(name).latex()} = {item.latex()}")
+    return f"`{report.defined(claim, name)}`"
+
+
+def entry(claim: Claim, ids: set[str]) -> Iterator[str]:
+    yield f"## {claim.id}\n\n{text(claim.title)}.\n\n{math(claim.latex())}\n"
+    names = claim.reached(steps=True)
+    picked = [name for name in names if isinstance(claim.definitions[name], Size | Domain | EachRound)]
+    rows = {
+        "False, and repaired by": [link(claim.repair)] if claim.repair else [],
+        "For all": [definition(claim, name) for name in picked],
+        "Assuming": [
+            " and ".join(math(part.latex()) for part in chain) + f" (`{name}`)" * (name != claim.hypothesis(name))
+            for name, chain in claim.hypotheses.items()
+        ],
+        "Where": [definition(claim, name) for name in names if name not in picked],
+        "Source": [text(claim.source)],
+    }
+    yield from (f"- **{label}:** {'; '.join(items)}" for label, items in rows.items() if items)
+    if claim.steps:
+        yield "- **Proof:**"
+    for k, (name, line) in enumerate(claim.steps.items(), 1):
+        yield f"  {k}. {link(name) if name in ids else name}: {math(line.latex())}"
+    yield ""
+
+
+def page() -> str:
+    claims = load()
+    ids, false = {claim.id for claim in claims}, [claim for claim in claims if claim.expected == "refuted"]
+    index = [f"| {link(c.id)} | {'**false**' if c in false else 'true'} | {text(c.title)} |" for c in claims]
+    entries = [line for claim in claims for line in entry(claim, ids)]
+    return INTRODUCTION.format(total=len(claims), false=len(false)) + "\n".join([*index, "", *entries])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
