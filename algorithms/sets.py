@@ -91,7 +91,7 @@ class Simplex(NamedTuple):
         if weights is None:
             return _nearest_of_mass(v, 1)
         free = weights == 0
-        held, give = jnp.where(free, 0, v), jnp.where(free, 0, 1 / weights)
+        held, give = jnp.where(free, 0, v), jnp.where(free, 0, jnp.divide(1, weights))
         # The answer is max(v - theta/weights, 0). Free coordinates take up any mass that the others lack.
         mass = jnp.where(free.any(), jnp.minimum(jnp.maximum(held, 0).sum(), 1), 1)
         vanishes_at = approximately(weights * v)

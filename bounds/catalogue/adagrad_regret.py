@@ -3,8 +3,19 @@
 import jax.numpy as jnp
 
 from regretcheck.algorithms import adagrad, divide
-from regretcheck.bounds import Ball, Box, Claim, NonNegative, OnlineLinear, Positive, Setting, Simplex, Size, Sum
-from regretcheck.bounds.convex import OnlineConvex
+from regretcheck.bounds import (
+    Ball,
+    Box,
+    Claim,
+    NonNegative,
+    OnlineConvex,
+    OnlineLinear,
+    Positive,
+    Setting,
+    Simplex,
+    Size,
+    Sum,
+)
 
 from .sources import ZHANG
 

@@ -2,7 +2,7 @@
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms.experts import at_outcome, bayes
+from regretcheck.algorithms import at_outcome, bayes
 from regretcheck.bounds import EachRound, Integers, Play, Setting, Simplex, Size
 
 from .aggregation_regret import Aggregating, aggregation_regret

@@ -6,8 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms.experts import aggregation
-from regretcheck.algorithms.information import kl, log_partition
+from regretcheck.algorithms import aggregation, kl, log_partition
 from regretcheck.bounds import Claim, EachRound, Play, Positive, Setting, Simplex, Size, StateBefore, Sum
 
 from .gibbs_variational import gibbs_variational

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms.experts import at_outcome, bayes
+from regretcheck.algorithms import at_outcome, bayes
 from regretcheck.bounds import Claim, Integers, Simplex, Size
 from regretcheck.bounds.expectation import expected_average
 

@@ -3,8 +3,7 @@
 import jax
 import jax.numpy as jnp
 
-from regretcheck.algorithms.experts import bayes
-from regretcheck.algorithms.information import kl, log_partition
+from regretcheck.algorithms import bayes, kl, log_partition
 from regretcheck.bounds import Claim, LogLoss, Setting, Simplex, State, Sum
 
 from .gibbs_variational import gibbs_variational

@@ -2,8 +2,7 @@
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms.experts import gaussian_bayes, softmax_bayes
-from regretcheck.algorithms.information import log_partition, log_sum_exp
+from regretcheck.algorithms import gaussian_bayes, log_partition, log_sum_exp, softmax_bayes
 from regretcheck.bounds import Claim, EachRound, LogLoss, Play, Positive, Reals, Setting, Simplex, Size, Sum
 
 from .sources import ZHANG

@@ -1,6 +1,6 @@
 """The facts about entropy and the l1 norm that take FTRL's bound to exponential weights."""
 
-from regretcheck.algorithms.information import entropy, kl
+from regretcheck.algorithms import entropy, kl
 from regretcheck.bounds import Claim, Interval, Positive, Reals, Simplex
 
 from .sources import GOPALAN

@@ -1,7 +1,6 @@
 """Exponential weights at any step size."""
 
-from regretcheck.algorithms import exponential_weights
-from regretcheck.algorithms.leader import Entropic
+from regretcheck.algorithms import Entropic, exponential_weights
 from regretcheck.bounds import Claim, EachRound, Experts, First, Positive, Reals
 
 from .entropy_strong import entropy_range, entropy_strong

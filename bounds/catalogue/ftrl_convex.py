@@ -4,11 +4,9 @@ from collections.abc import Callable
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms import Learner
+from regretcheck.algorithms import Absolute, Hinge, Learner, Logistic
 from regretcheck.algorithms.leader import Entropic, Regulariser, convex_ftrl
-from regretcheck.algorithms.losses import Absolute, Hinge, Logistic
-from regretcheck.bounds import Ball, Play, Setting, Simplex, Size
-from regretcheck.bounds.convex import OnlineConvex
+from regretcheck.bounds import Ball, OnlineConvex, Play, Setting, Simplex, Size
 
 from .ftrl_regret import REGULARISED, ftrl_regret
 

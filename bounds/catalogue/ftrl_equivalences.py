@@ -2,8 +2,7 @@
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms import exponential_weights, gradient_descent
-from regretcheck.algorithms.leader import Entropic, Euclidean, ftrl
+from regretcheck.algorithms import Entropic, Euclidean, exponential_weights, ftrl, gradient_descent
 from regretcheck.bounds import Ball, Claim, Experts, OnlineLinear, Play, Positive, Reals, Setting, Sum
 
 from .sources import GOPALAN
@@ -13,8 +12,8 @@ LEADER = Setting(
     eta=Positive(),
     w_ftrl=Play(learns="g", learner=ftrl),
     g_so_far=Sum("g", so_far=True),
-    Phi_ftrl=lambda R, g_so_far, g, w_ftrl: R(w_ftrl) + (g_so_far - g) @ w_ftrl,
-    Phi_u=lambda R, g_so_far, g, u: R(u) + (g_so_far - g) @ u,
+    R_ftrl=lambda R, w_ftrl: R(w_ftrl),
+    R_u=lambda R, u: R(u),
 )
 EUCLIDEAN = Setting(LEADER, R=lambda domain, eta: Euclidean(domain, eta), start=lambda d: jnp.zeros(d))
 
@@ -22,7 +21,7 @@ ftrl_is_ew = Claim(
     "w_ftrl == w",
     setting=Setting(Experts(Reals("N")), LEADER, g="z", d="N", R=lambda eta: Entropic(eta)),
     learner=exponential_weights,
-    steps={"ftrl-leads": "Phi_ftrl <= Phi_u"},
+    steps={"ftrl-leads": "dot(g_so_far - g, w_ftrl - u) <= R_u - R_ftrl"},
     id="ftrl-is-ew",
     title="FTRL with entropy is exponential weights",
     source=f"{GOPALAN}, section 10.3.1",
@@ -39,7 +38,7 @@ ftrl_is_gd = ftrl_is_ew.replace(
 ftrl_is_gd_constrained = ftrl_is_gd.replace(
     setting=Setting(OnlineLinear(Ball(diameter="D")), EUCLIDEAN),
     id="ftrl-is-gd-constrained",
-    title="That equivalence on a ball",
+    title="FTRL with the Euclidean regulariser is gradient descent on a ball too",
     expected="refuted",
     repair="ftrl-is-gd",
 )

@@ -5,8 +5,7 @@ from dataclasses import replace
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms import Learner
-from regretcheck.algorithms.leader import Euclidean, quadratic_ftrl
+from regretcheck.algorithms import Euclidean, Learner, quadratic_ftrl
 from regretcheck.bounds import EachRound, Reals
 
 from .ftrl_regret import ftrl_regret

@@ -1,6 +1,6 @@
 """Follow the regularised leader, with R = sigma |w|^2 / 2 on a ball and the losses <g, w> + a |w|^2 / 2."""
 
-from regretcheck.algorithms.leader import Euclidean, quadratic_ftrl
+from regretcheck.algorithms import Euclidean, quadratic_ftrl
 from regretcheck.bounds import (
     Ball,
     Claim,

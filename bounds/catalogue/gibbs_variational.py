@@ -2,7 +2,7 @@
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms.information import kl, log_partition, mean
+from regretcheck.algorithms import kl, log_partition, mean
 from regretcheck.bounds import Claim, Reals, Simplex
 
 from .sources import ZHANG

@@ -4,11 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms import Learner
-from regretcheck.algorithms.descent import lazy_mirror_descent
-from regretcheck.algorithms.leader import Entropic
-from regretcheck.bounds import Ball, Claim, OnlineLinear, Setting, Simplex, Size
-from regretcheck.bounds.convex import OnlineConvex
+from regretcheck.algorithms import Entropic, Learner, lazy_mirror_descent
+from regretcheck.bounds import Ball, Claim, OnlineConvex, OnlineLinear, Setting, Simplex, Size
 
 from .ftrl_equivalences import EUCLIDEAN, LEADER, ftrl_is_ew
 from .sources import GOPALAN

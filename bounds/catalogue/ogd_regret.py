@@ -1,8 +1,7 @@
 """Projected gradient descent with a fixed step."""
 
 from regretcheck.algorithms import gradient_descent
-from regretcheck.bounds import Ball, Claim, EachRound, OnlineLinear, Positive
-from regretcheck.bounds.convex import OnlineConvex
+from regretcheck.bounds import Ball, Claim, EachRound, OnlineConvex, OnlineLinear, Positive
 
 from .sources import GOPALAN
 

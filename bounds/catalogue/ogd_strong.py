@@ -1,8 +1,7 @@
 """Projected gradient descent on strongly convex losses."""
 
 from regretcheck.algorithms import gradient_descent
-from regretcheck.bounds import Ball, Claim, Setting, StronglyConvex
-from regretcheck.bounds.convex import OnlineConvex
+from regretcheck.bounds import Ball, Claim, OnlineConvex, Setting, StronglyConvex
 
 from .ogd_regret import DISTANCES, ONE_STEP
 from .sources import GOPALAN

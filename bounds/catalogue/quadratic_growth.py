@@ -1,7 +1,6 @@
 """A strongly convex function grows quadratically away from its minimiser on a convex set."""
 
-from regretcheck.bounds import Ball, Claim, NonNegative, Reals, Region
-from regretcheck.bounds.convex import ConvexLoss
+from regretcheck.bounds import Ball, Claim, ConvexLoss, NonNegative, Reals, Region
 
 from .sources import GOPALAN
 

@@ -64,7 +64,7 @@ ridge_batch = Claim(
 ridge_batch_unclipped = ridge_batch.replace(
     where={"average_risk": average_risk(lambda L0, M: ridge(L0))},
     id="ridge-batch-unclipped",
-    title="That excess risk without clipping",
+    title="Expected excess risk of ridge regression, without clipping",
     expected="refuted",
     repair="ridge-batch",
 )

@@ -3,8 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms import solve
-from regretcheck.algorithms.information import MultivariateNormal, Normal
+from regretcheck.algorithms import MultivariateNormal, Normal, solve
 from regretcheck.bounds import Claim, Positive, Reals
 
 from .ridge_posterior import RIDGE, posterior
@@ -44,7 +43,7 @@ ridge_predictive = posterior.replace(
 ridge_predictive_plugin = ridge_predictive.replace(
     where={"log_predictive": lambda p, s, y: Normal(p.mean, s**2).log_density(y)},
     id="ridge-predictive-plugin",
-    title="That log loss with the plug-in density N(m, s^2), as transcribed",
+    title="Ridge regression's log loss with the plug-in density N(m, s^2), as transcribed",
     expected="refuted",
     repair="ridge-predictive",
 )

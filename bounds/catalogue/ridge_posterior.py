@@ -2,9 +2,7 @@
 
 import jax.numpy as jnp
 
-from regretcheck.algorithms import logdet, solve
-from regretcheck.algorithms.information import MultivariateNormal, Normal
-from regretcheck.algorithms.regression import bayesian_ridge, ridge_posterior
+from regretcheck.algorithms import MultivariateNormal, Normal, bayesian_ridge, logdet, ridge_posterior, solve
 from regretcheck.bounds import Claim, Play, Positive, PositiveDefinite, Reals, Regression, Setting, Sum
 
 from .sources import ZHANG

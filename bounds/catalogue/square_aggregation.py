@@ -43,7 +43,7 @@ square_agg_countable = square_agg_gibbs.replace(
 square_agg_large_step = square_agg_countable.drop("small-step").replace(
     where={"eta": "3/(5*M^2)"},
     id="square-agg-large-step",
-    title="That bound at a step just past the threshold",
+    title="Square-loss aggregation at a step just past the threshold",
     expected="refuted",
     repair="square-agg-countable",
 )

@@ -1,8 +1,7 @@
 """Strong convexity with bounded gradients implies exp-concavity, and does not follow from it."""
 
-from regretcheck.algorithms.losses import Squared
-from regretcheck.bounds import Box, Claim, Interval, Positive, Setting
-from regretcheck.bounds.convex import ConvexLoss
+from regretcheck.algorithms import Squared
+from regretcheck.bounds import Box, Claim, ConvexLoss, Interval, Positive, Setting
 
 from .expconcave_hessian import CHORD
 from .sources import GOPALAN, ZHANG
