@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Generator
 from fnmatch import fnmatchcase
@@ -41,7 +42,15 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(f"regretcheck's effort is one of {', '.join(EFFORTS)}, not {settings['effort']!r}")
     if not re.fullmatch(r"-?[0-9]+", settings["seed"]):
         raise pytest.UsageError(f"regretcheck's seed is an integer, not {settings['seed']!r}")
-    config.stash[_SETTINGS] = settings
+    config.stash[_SETTINGS] = settings | {"program": _program()}
+
+
+def _program() -> list[str]:
+    """pytest as it was started: `python -m` adds to the import path, and the environment may not be active."""
+    script = Path(sys.argv[0]).stem == "pytest"
+    path = sys.argv[0] if script else sys.executable
+    name = os.path.basename(path)
+    return [name if shutil.which(name) == path else path, *([] if script else ["-m", "pytest"])]
 
 
 def _setting(config: pytest.Config, name: str) -> str:
@@ -132,12 +141,10 @@ def _folder(item: pytest.Item) -> Path | None:
 
 def _command(item: pytest.Item) -> str:
     config = item.config
-    # `python -m pytest` puts the working directory on the path, and the suite may depend on that.
-    program = ["python", "-m", "pytest"] if sys.argv[0].endswith("__main__.py") else ["pytest"]
     here, path = config.invocation_params.dir, item.path
     place = os.fspath(path.relative_to(here) if path.is_relative_to(here) else path)
     given = {name: config.getoption(f"regretcheck_{name}") for name in OPTIONS}
     options = [f"--regretcheck-{name}={value}" for name, value in given.items() if value is not None]
     options += ["-c", config.option.inifilename] if config.option.inifilename else []
     options += [word for setting in config.option.override_ini or () for word in ("-o", setting)]
-    return shlex.join([*program, f"{place}::{item.nodeid.partition('::')[2]}", *options])
+    return shlex.join([*config.stash[_SETTINGS]["program"], f"{place}::{item.nodeid.partition('::')[2]}", *options])

@@ -29,7 +29,7 @@ from .verification.witness import Witness
 __all__ = ["instances", "sequences"]
 
 GRID = 2**10  # a power of two, so that most values are floats exactly
-MAX_CHOSEN_DIMENSION = 8
+MAX_CHOSEN_DIMENSION = 5  # each is traced, and a matrix function is slow to trace beyond this
 
 
 def sequences(

@@ -47,9 +47,9 @@ TENT = Claim("x*(1 - x) <= 1/4", where={"x": Interval(0, 1)})
 def run(tmp_path, write):
     write("pytest.ini", "[pytest]\nregretcheck_effort = quick\nregretcheck_seed = 7")
 
-    def run(*words):
+    def run(*words, program=(sys.executable, "-m", "pytest")):
         env = os.environ | PLUGIN | {"PYTHONDONTWRITEBYTECODE": "1", "COLUMNS": "200"}
-        ran = subprocess.run([sys.executable, "-m", "pytest", *words], cwd=tmp_path, env=env, capture_output=True)
+        ran = subprocess.run([*program, *words], cwd=tmp_path, env=env, capture_output=True)
         return ran.returncode, (ran.stdout + ran.stderr).decode()
 
     return run
@@ -77,8 +77,8 @@ def test_a_suite_from_collection_to_replay(run, write, tmp_path):
 
     commands = {line.partition(" replay ")[2].strip() for line in output.splitlines() if "  replay " in line}
     (command,) = (shlex.split(command) for command in commands if "test_inside" in command)
-    status, output = run(*command[3:])
-    assert command[:3] == ["python", "-m", "pytest"] and status == 1 and "1 failed in" in output
+    status, output = run(program=command)
+    assert status == 1 and "1 failed in" in output
 
 
 def test_a_fault_once_found_stays_found(run, write, tmp_path):
