@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import pkgutil
+import re
 import signal
 import sys
 import threading
@@ -20,6 +21,8 @@ EPILOGUE = """exit status:
   2  bad input
   3  none failed, but one is undecided
   130  interrupted; finished results are kept"""
+
+FORMULA_OPTIONS = ("--assume", "--bound", "--scale", "--potential", "--invariant")
 
 
 class _Usage(Exception):
@@ -53,8 +56,10 @@ def _parse(words: list[str]) -> argparse.Namespace:
     top = parser()
     # A formula may start with a minus sign, which argparse would take for an option.
     for k in reversed(range(len(words) - 1)):
-        if words[k] in ("--assume", "--bound", "--scale") and not words[k + 1].startswith("--"):
+        if words[k] in FORMULA_OPTIONS and not words[k + 1].startswith("--"):
             words[k : k + 2] = [f"{words[k]}={words[k + 1]}"]
+    if words[:1] == ["prove"]:  # argparse takes a word with a space in it for an argument
+        words = [f" {word}" if re.match(r"-(?!-).*[<>=≤≥]", word) else word for word in words]
     arguments, rest = top.parse_known_args(words)
     if rest and ("targets" not in arguments or any(word.startswith("-") for word in rest)):
         top.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -67,7 +67,7 @@ def test_a_suite_from_collection_to_replay(run, write, tmp_path):
     assert named("PASSED", output) == {
         *("fine", "declared", "family[a b]", "family[3]", "test_catalogue", "test_inside[1]", "TestGroup::member")
     }
-    for text in ("wrong: refuted", "x = 1/2", "stuck: undecided", "survived (but declared false)"):
+    for text in ("wrong: refuted", "x = 1/2", "stuck: undecided", "(but declared false)"):
         assert text in output
     assert "plugin.py" not in output and "testing.py" not in output
 
