@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from flint import arb
+from flint import arb, fmpq
 
 from .boxes import Cover, Zero, cut
 from .goals import Goal, any_succeeds
@@ -40,7 +40,9 @@ class Calculus:
         region, f, strict, depth = goal
         several = len(f.variables) > 1
         if kind == "tight":
+            yield from (partial(self._separated, goal, x) for x in f.variables if several)
             yield from self._fewer_variables(goal)
+            yield from self._unsquared(goal)
             for i, r, _ in self.algebra.functions(f, "exp"):
                 if self.algebra.functions(r, "log") and f.den.is_one() and len(f.coefficients(i)) == 2:
                     yield partial(self._by_logarithms, goal, i)
@@ -54,7 +56,6 @@ class Calculus:
             if any(self.hints.promise(part, g, x, a) == kind for a in self.hints.anchors(part, g, x)):
                 yield partial(self._divided, goal, x, divisor, kind)
         if kind == "slack":
-            yield from (partial(self._separated, goal, x) for x in f.variables if several)
             yield from self._stretched(goal) if len(f.variables) < 3 else ()
 
     def _divided(self, goal: Goal, x: int, divisor: Term, kind: str) -> bool:
@@ -202,6 +203,18 @@ class Calculus:
             for y in r.variables
             if y != x
         )
+
+    def _unsquared(self, goal: Goal) -> Iterator[Callable[[], bool]]:
+        """Where a function's argument has x^2 and f is even in x, put x = sqrt(u) and x = -sqrt(u)."""
+        region, f, strict, depth = goal
+        algebra = self.algebra
+        for x in f.variables:
+            inside = [r for _, r, _ in algebra.functions(f) if x in r.variables]
+            if inside and all(x in r.atoms and not any(k % 2 for k in r.coefficients(x)) for r in [f, *inside]):
+                u = algebra.variable(f"{algebra.atoms[x].kind}^2")
+                root, half = algebra.power(u, fmpq(1, 2)), region.given(u, NONNEGATIVE)
+                parts = [half.with_value(x, root * way) for way in (1, -1)]
+                yield partial(self.prover.on_each, parts, f, POSITIVE if strict else NONNEGATIVE, depth - 1)
 
     def _stretched(self, goal: Goal) -> Iterator[Callable[[], bool]]:
         """Bring a tail to 0, by x = 1/u, or x = log u or -log u."""

@@ -54,11 +54,13 @@ class Case:
 
     def __init__(self, prover: Prover, obligation: Obligation, region: Region) -> None:
         self.prover, self.algebra, self.obligation, self.region = prover, prover.algebra, obligation, region
+        self.any_maximum = False  # take a maximum for any number, as log-sum-exp holds with any shift
         self._signs: dict[Term, frozenset[int]] = {}
         self._values: dict[Node, Value] = {}
 
     def given(self, term: Term, signs: frozenset[int]) -> "Case":
         case = Case(self.prover, self.obligation, self.region.given(term, signs))
+        case.any_maximum = self.any_maximum
         case._signs = self._signs | {term: self._signs.get(term, ANY) & signs}
         case._values = dict(self._values) if len(case.region.solved) == len(self.region.solved) else {}
         return case
@@ -180,6 +182,8 @@ class Case:
                 return -a
             case "abs":
                 return a * self._way(a)
+            case "max" if self.any_maximum:
+                return self.region.restricted(algebra.variable(f"maximum {node.index}"))
             case "max" | "min":
                 return a if (self._way(a - b) > 0) == (op == "max") else b
             case "isnan":

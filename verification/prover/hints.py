@@ -202,7 +202,9 @@ class Hints:
         """Edges, critical points, and points where a function in f takes a plain value."""
         algebra = self.algebra
         inner = [(algebra.atoms[i].kind, r) for i, r, _ in algebra.functions(f, deep=True) if x in r.variables]
-        plain: list[Term] = [algebra.derivative(f, x).numerator]
+        slope = algebra.derivative(f, x)
+        plain = [slope.numerator]
+        plain += [algebra.derivative(slope, x).numerator] if slope.variables == [x] and slope.size < 30 else []
         plain += [g for kind, r in inner for g in ((r - 1, r + 1) if kind in ("log", "root") else (r,))]
         plain += [c for i, r, _ in algebra.functions(f) if x in r.variables for c in f.coefficients(i).values()]
         others = [algebra.terms[y] for y in f.variables if y != x]

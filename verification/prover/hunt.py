@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 
 from flint import arb, arb_mat, fmpq
 
@@ -19,7 +19,7 @@ DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 55, 70)  # powers of 1/10
 def suspects(prover: Prover, region: Region, f: Term, strict: bool, effort: int) -> Iterator[Point]:
     """Points where f is negative, or if `strict` may be 0. Each effort, from 0 to 2, looks in other places."""
     hints, tried = prover.hints, []
-    sources = ((), (_solved, _near_anchors), (_in_boxes, _drawn))[effort]
+    sources = ((), (_solved, _at_anchors, _near_anchors), (_in_boxes, _drawn))[effort]
 
     def fails(point: Point | None) -> bool:
         if point is None or not point.inside(region):
@@ -52,6 +52,23 @@ def _solved(prover: Prover, region: Region, f: Term, strict: bool) -> Iterator[P
     for signs in (NEGATIVE, ANY - POSITIVE)[: 1 + strict]:
         _, model = prover.solver.check(region, [*region.facts, Fact(f, signs)], 1, prover.level.steps)
         yield from [] if model is None else [prover.hints.point(model)]
+
+
+def _at_anchors(prover: Prover, region: Region, f: Term, strict: bool) -> Iterator[Point]:
+    """With every variable at a special point. An irrational one is approached from both sides."""
+    hints, origin = prover.hints, prover.hints.point({})
+    options = [
+        list(
+            dict.fromkeys(
+                origin.exactly(a, way) for a in hints.anchors(region, f, x)[::-1] if not a.variables for way in (1, -1)
+            )
+        )
+        for x in f.variables
+        if 1 < len(f.variables) < 4
+    ]
+    start = next(hints.stream(region), origin)
+    for values in islice(product(*options), 300 if options else 0):
+        yield start.moved(dict(zip(f.variables, values, strict=True)))
 
 
 def _near_anchors(prover: Prover, region: Region, f: Term, strict: bool) -> Iterator[Point]:

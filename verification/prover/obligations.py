@@ -11,7 +11,7 @@ from typing import Literal
 
 from flint import ctx, fmpq
 
-from ..tracing.tape import Node, Special, rational
+from ..tracing.tape import Node, Special, needed, rational
 from .algebra import Algebra
 from .execution import SIGNS, Case, Line, Obligation
 from .goals import Level
@@ -50,6 +50,10 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
     result = ran_out = Settled("open", "the effort ran out")
     try:
         with ctx.workprec(BITS):
+            if _shifted(obligation):
+                with suppress(GiveUp), work.share(0.6, LEVELS[0].seconds):
+                    if _Attempt(obligation, Prover(Algebra(work), LEVELS[0], seed), confirm, []).at_any_shift():
+                        return Settled("proved")
             for level in LEVELS:
                 result = ran_out
                 with work.share(1, level.seconds):
@@ -67,6 +71,13 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
     return undefined[-1] if undefined else result
 
 
+def _shifted(obligation: Obligation) -> bool:
+    """Whether it is an identity with a maximum inside an exponential, which may cancel."""
+    nodes = needed(side for line in obligation.goals for side in (line.small, line.large))
+    inside = needed(node for node in nodes if node.op == "exp")
+    return all(line.sign == "==" for line in obligation.goals) and any(node.op == "max" for node in inside)
+
+
 class _Attempt:
     def __init__(
         self, obligation: Obligation, prover: Prover, confirm: Callable[[Values], bool], undefined: list[Settled]
@@ -76,11 +87,12 @@ class _Attempt:
         if len(set(obligation.names.values())) != len(obligation.names):
             raise GiveUp("two inputs have one name")
 
-    def _leaves(self) -> Iterator[tuple[int, Region, Term | None]]:
+    def _leaves(self, *, any_maximum: bool = False) -> Iterator[tuple[int, Region, Term | None]]:
         """The goals that are not plain, by case: the larger side less the smaller, or None if that is no number."""
         whole = Case(self.prover, self.obligation, Region(self.prover.algebra))
         for start in whole.assuming(self.obligation.hypotheses):
             self.inhabited = self.inhabited or self._inhabited(start.region)
+            start.any_maximum = any_maximum
             for k, line in enumerate(self.obligation.goals):
                 for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
                     if isinstance(small, Term) and isinstance(large, Term):
@@ -99,6 +111,11 @@ class _Attempt:
         )
         _, model = self.prover.solver.check(region, region.facts, 1, self.prover.level.steps)
         return model is not None and (algebraic or self.prover.hints.note(region, model) is not None)
+
+    def at_any_shift(self) -> bool:
+        """Whether the goals hold whatever the maxima are. That spares a case for each order of their arguments."""
+        leaves = self._leaves(any_maximum=True)
+        return all(self.prover.empty(region, 0) for _, region, _ in leaves) and self.inhabited
 
     def run(self) -> Settled:
         prover, depth = self.prover, self.prover.level.depth

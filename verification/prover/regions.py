@@ -58,6 +58,13 @@ class Region:
             term = self.algebra.substituted(term, x, value)
         return self.algebra.simplified(term)
 
+    def unsigned(self, term: Term) -> Term:
+        """The term without those absolute values whose signs are plain."""
+        for i, p, q in reversed(self.algebra.functions(term, "root", deep=True)):
+            if q == 1 and not (signs := self.signs(p)) >= NONZERO:
+                term = self.algebra.substituted(term, i, -p if -1 in signs else p)
+        return term
+
     def signs(self, term: Term) -> frozenset[int]:
         """The signs that a term may have where it is defined, as far as is plain from its factors."""
         c, factors = term.factors
@@ -87,7 +94,7 @@ class Region:
 
     def given(self, term: Term, signs: frozenset[int]) -> "Region":
         """The part where the term is defined and has one of these signs."""
-        term = self.restricted(term)
+        term = self.unsigned(self.restricted(term))
         possible = self.signs(term)
         if self.void or possible <= signs:
             return self
