@@ -33,6 +33,6 @@ TASKS = {
     "anytime Hedge, T = 1000": Task(
         "ew-tuned", {"T": 1000, "N": 2, "eta": "2*sqrt(log(N)/t)"}, "hedge_anytime", (1000, 1)
     ),
-    "AdaHedge, T = 1000": Task("adahedge-worst-case", {"T": 1000, "N": 2}, "adahedge", (1000, 1)),
+    "AdaHedge, T = 1000": Task("adahedge-regret-horizon", {"T": 1000, "N": 2}, "adahedge", (1000, 1)),
     "weighted mean, T = 300": Task("vovk-square-regret", {"T": 300, "N": 2, "eta": "1/2"}, "weighted_mean", (300, 3)),
 }

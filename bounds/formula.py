@@ -174,7 +174,8 @@ class _Text(StrPrinter):
         return "exp(1)"
 
     def _print_Float(self, x: sympy.Float) -> str:
-        return f"({_float_text(float(x))})"
+        # A SymPy Float can be longer or smaller than any of Python's.
+        return f"({_float_text(float(x)) if (x - float(x)).is_zero else x})"
 
     def _print_Function(self, call: sympy.Expr) -> str:
         name = call.func.__name__

@@ -1,6 +1,6 @@
 """What exact inputs say about a claim. Every verdict and printed figure comes from here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,6 +18,7 @@ EQUAL_BITS = 167  # 50 digits
 NUDGE = 256  # how many times its own error a rounded constant is moved, to see what that could explain
 
 Status = Literal["violated", "holds", "infeasible", "undefined", "unresolved"]
+Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,16 @@ def certify(
     finding = evaluate(program, witness, max_bits, watch=watch)
     if finding.status != "violated":
         return finding
+    finding = _despite_rounding(program, witness, finding, max_bits)
+    if finding.status == "holds" and (program.goal.each_round or len(program.goal.small) > 1):
+        # What rounding explains in one round or entry must not hide what is wrong in another.
+        other = evaluate(program, witness, max_bits, rank=_rank_past_rounding)
+        finding = _despite_rounding(program, witness, other, max_bits) if other.status == "violated" else other
+    return confirmed(program, witness, finding) if second_opinion else finding
+
+
+def _despite_rounding(program: Program, witness: Witness, finding: Finding, max_bits: int) -> Finding:
+    """A violation stands only if it keeps its size when the rounded constants move."""
     assert finding.margin is not None
     with ctx.workprec(finding.bits):
         for nudges in _nudges([node for node in program.operations if node.op == "rounded"]):
@@ -80,7 +91,7 @@ def certify(
             if nudged.status != "violated" or not _near(nudged.margin.ball(), finding.margin.ball()):  # type: ignore[union-attr]
                 why = "the sides differ by no more than the rounding of a constant in the code explains"
                 return replace(finding, status="holds", reason=why, ratio=None, equal=True)
-    return confirmed(program, witness, finding) if second_opinion else finding
+    return finding
 
 
 def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
@@ -99,13 +110,14 @@ def evaluate(
     nudges: Mapping[Node, int] | None = None,
     only: Finding | None = None,
     watch: Watch | None = None,
+    rank: Rank | None = None,
 ) -> Finding:
     """Arb's finding alone, with the precision raised until it is settled and its figures are sharp."""
     bits = only.bits if only else FIRST_BITS
     while True:
         with ctx.workprec(bits):
             accuracy = _Accuracy(watch)
-            finding, sharp = _in_balls(program, witness, bits, nudges, only, accuracy)
+            finding, sharp = _in_balls(program, witness, bits, nudges, only, accuracy, rank or _rank)
         if not sharp and accuracy.lost_at:
             finding = replace(finding, loss=bits / accuracy.lost_at)
         needed = int(finding.loss * witness.rounds)
@@ -149,6 +161,7 @@ def _in_balls(
     nudges: Mapping[Node, int] | None,
     only: Finding | None,
     watch: Watch,
+    rank: Rank,
 ) -> tuple[Finding, bool]:
     goal, balls = program.goal, Balls(bits)
     machine, subtract = _machine(program, balls, nudges), balls.rule("sub")
@@ -170,14 +183,13 @@ def _in_balls(
             if only is None or (only.round, only.entry) == (at, entry):
                 small, large = machine[goal.small[entry]], machine[goal.large[entry]]
                 gap = subtract(small, large)
-                rank = _rank(goal.sign, small, large, gap)
-                if worst is None or rank > worst[0]:
-                    worst = rank, at, entry, small, large, gap
+                badness = rank(goal.sign, small, large, gap)
+                if worst is None or badness > worst[0]:
+                    worst = badness, at, entry, small, large, gap
     if doubts:  # a false hypothesis at a higher precision would excuse an undefined one
         return doubts.get("unresolved") or doubts["undefined"], "unresolved" not in doubts
     assert worst is not None
-    (level, _), at, entry, small, large, gap = worst
-    status = _LEVELS[level]
+    (_, _, status), at, entry, small, large, gap = worst
     if status in ("undefined", "unresolved") or type(gap) is Special:
         return Finding(status, bits, _explained(program, small, large), at, entry), status != "unresolved"
     quotient = balls.rule("div")(small, large) if goal.sign != "==" and large > 0 else None
@@ -188,24 +200,27 @@ def _in_balls(
     return Finding(status, bits, "", at, entry, low, high, margin, ratio, equal), sharp
 
 
-_LEVELS: tuple[Status, ...] = ("holds", "undefined", "unresolved", "violated")
-
-
-def _rank(sign: str, small: Number, large: Number, gap: Number) -> tuple[int, float]:
-    """The index of one comparison's status in _LEVELS, and then how bad it is."""
+def _rank(sign: str, small: Number, large: Number, gap: Number) -> tuple[float, float, Status]:
+    """How grave one comparison's status is, how bad it is among those of that status, and the status."""
     if type(gap) is Special:
         if gap is Special.MINUS_INFINITY and sign != "==":
-            return 0, -float("inf")
-        return (2 if gap is UNKNOWN else 1), 0.0
+            return 0, -float("inf"), "holds"
+        return (2, 0, "unresolved") if gap is UNKNOWN else (1, 0, "undefined")
     scale = abs(arb(small)) + abs(arb(large))
     size = float((arb(gap).mid() / scale.mid()).mid()) if scale.mid() > 0 else -1.0
     if gap > 0 or (sign == "==" and gap < 0) or (sign == "<" and gap >= 0):
-        return 3, abs(size)
+        return 3, abs(size), "violated"
     if gap < 0 or (sign != "<" and gap == 0):
-        return 0, size
+        return 0, size, "holds"
     # The sides overlap. They count as equal once both are known to 50 digits, or to be 0 to 150.
     known = gap.rad() * 2**EQUAL_BITS < scale or scale * 2 ** (3 * EQUAL_BITS) < 1
-    return (0, size) if known and sign != "<" else (2, 0.0)
+    return (0, size, "holds") if known and sign != "<" else (2, 0, "unresolved")
+
+
+def _rank_past_rounding(sign: str, small: Number, large: Number, gap: Number) -> tuple[float, float, Status]:
+    """Doubts first, and then violations by their absolute size."""
+    rank = _rank(sign, small, large, gap)
+    return (0.5, abs(float(arb(gap))), "violated") if rank[2] == "violated" else rank
 
 
 def _explained(program: Program, small: Number, large: Number) -> str:

@@ -50,7 +50,7 @@ class Enclosure:
         return x
 
     def text(self, digits: int = 10) -> str:
-        if not self.radius and self.midpoint.denominator <= 1000 and abs(self.midpoint) < 10**digits:
+        if not (self.radius or self.exponent) and self.midpoint.denominator <= 1000 and abs(self.midpoint) < 10**digits:
             return str(self.midpoint)
         with ctx.workprec(4 * digits + 64):
             ball = self.ball()

@@ -12,6 +12,7 @@ import numpy as np
 from ...bounds.claim import Claim
 from ...bounds.domains import Size
 from ...bounds.errors import InputError
+from ...bounds.quantities import Fixed, mentions
 from ..blackbox import boxed_plays
 from ..certifier.certify import certify
 from ..examine import traced
@@ -132,7 +133,10 @@ def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
         inputs = f"all real {', '.join(shapes)}" if shapes else "these constants"
     else:
         inputs = f"all {', '.join(f'{name} in {items[name]}' for name in shapes)}"
-    met = f" with {', '.join(map(claim.hypothesis, claim.hypotheses))}" if claim.hypotheses else ""
+    # A rule that was set for a name counts only where its value lies in the name's domain.
+    fixed = {name: item for name, item in items.items() if isinstance(item, Fixed) and mentions(item, items)}
+    given = [*map(claim.hypothesis, claim.hypotheses), *(f"{name} in {item.domain}" for name, item in fixed.items())]
+    met = f" with {', '.join(given)}" if given else ""
     return f"for {inputs}{met}" + "".join(f", {text}" for text in free) + (f", at {at(sizes)}" if sizes else "")
 
 

@@ -119,7 +119,7 @@ class Induction:
 
     def _step(self, first: int) -> Failure | None:
         rounds, given, hypotheses = self._setting()
-        t, state = rounds.fresh("t"), self._any_state(rounds, hypotheses)
+        t, state = rounds.fresh("t"), self._any_state(rounds, hypotheses, self.states)
         before, frame = self._between(given, state, t - 1), rounds.in_round(given, t, state)
         hypotheses += [Line(self.tape.constant(first + 1), "<=", t), Line(t, "<=", given[self.program.T])]
         hypotheses += rounds.lines(of_stage(self.facts, ROUND), frame) + self._invariants(rounds, before)
@@ -136,13 +136,19 @@ class Induction:
         return self._settle("step", rounds, hypotheses, goals, may_be_empty=bool(first))
 
     def _conclusion(self) -> Failure | None:
-        if self.balance is None:
-            return None
         rounds, given, hypotheses = self._setting(comparators=False)
         corners = [corner for corner in self._corners(rounds, given) if self._inside(rounds, hypotheses, corner)]
-        state, T = self._any_state(rounds, hypotheses), given[self.program.T]
-        for corner in corners:
-            end = self._between(corner, state, T)
+        if self.balance is None:
+            if not corners:  # the start and the step took for granted that there is such a value
+                names = ", ".join(point.name for point in self.comparators)
+                raise GiveUp(f"the invariants use {names}, whose domain may be empty")
+            return None
+        state, T = self._any_state(rounds, hypotheses, self.states), given[self.program.T]
+        # A state that depends on a comparator ends at another value for each corner.
+        chosen = {node for point in self.comparators for node in point.nodes.flat}
+        moving = [node for node in self.states if not chosen.isdisjoint(self.program.needed([node]))]
+        for k, corner in enumerate(corners, 1):
+            end = self._between(corner, state | self._any_state(rounds, hypotheses, moving, f" at corner {k}"), T)
             hypotheses += self._invariants(rounds, end)
             hypotheses.append(Line(rounds.copy(self.balance, end), self.sign, self.tape.zero))
         lines = rounds.lines([self.program.goal], self._between(given, state, T))
@@ -168,9 +174,9 @@ class Induction:
         sums = {node: after[node.args[0]] for node in self.nodes if node.op == "last" and node.args[0] in after}
         return given | state | sums | {self.program.t: played + 1, self.so_far.played: played}
 
-    def _any_state(self, rounds: Rounds, hypotheses: list[Line]) -> Frame:
+    def _any_state(self, rounds: Rounds, hypotheses: list[Line], nodes: list[Node], suffix: str = "") -> Frame:
         names = self._state_names()
-        state = {node: rounds.fresh(names.get(node, f"state {k + 1}")) for k, node in enumerate(self.states)}
+        state = {node: rounds.fresh(names.get(node, f"state {k + 1}") + suffix) for k, node in enumerate(nodes)}
         hypotheses += [Line(self.tape.zero, "<=", value) for node, value in state.items() if node.nonnegative]
         return state
 

@@ -72,7 +72,7 @@ def stage_of(x: Nodes) -> int:
 
 
 def evaluate(formula: Formula, names: Names) -> np.ndarray:
-    return array(_Walk(formula, names).visit(formula.expr, entrywise=False))
+    return array(_Walk(formula, names).visit(formula.expr, inside=""))
 
 
 class _Walk:
@@ -82,8 +82,8 @@ class _Walk:
     def refuse(self, why: str) -> InputError:
         return InputError(f"in '{self.formula}': {why}")
 
-    def visit(self, expr: sympy.Expr, entrywise: bool) -> Nodes:
-        """`entrywise` holds inside sum_i and the like, where x*y and abs(x) on arrays can mean one thing only."""
+    def visit(self, expr: sympy.Expr, inside: str) -> Nodes:
+        """`inside` is the nearest function around, such as sum_i or tr, that takes a whole array."""
         if expr.is_Rational:
             return self.tape.constant(fmpq(expr.p, expr.q))
         if expr is sympy.pi:
@@ -92,14 +92,17 @@ class _Walk:
             return self.names.nodes(expr.name)[()]
         name = expr.func.__name__
         if isinstance(expr, sympy.core.function.AppliedUndef) and name not in _ENTRYWISE:
-            return self.structural(name, [array(self.visit(x, entrywise or name[-2:] != "_t")) for x in expr.args])
+            inside = inside if name == "last" or name.endswith("_t") else name
+            return self.structural(name, [array(self.visit(x, inside)) for x in expr.args])
         parts = [x.base if expr.is_Mul and _is_inverse(x) else x for x in expr.args]
-        args = [self.visit(part, entrywise) for part in parts]
+        args = [self.visit(part, inside) for part in parts]
         shapes = [np.shape(x) for x in args if np.shape(x)]
         if len(set(shapes)) > 1:
             raise self.refuse(f"arrays of the shapes {shapes[0]} and {shapes[-1]} do not combine")
-        if not entrywise and ((expr.is_Mul and len(shapes) > 1) or (name in ("Pow", "Abs") and shapes)):
+        if not inside and ((expr.is_Mul and len(shapes) > 1) or (name in ("Pow", "Abs") and shapes)):
             raise self.refuse("a product, power or |.| of arrays is ambiguous; use dot, norm, sum_i or max_i")
+        if inside in ("", "tr", "dot") and _may_mean_matrix_function(expr, args):
+            raise self.refuse("a product, power or function of a square matrix is ambiguous; define it with a function")
         if expr.is_Add:
             return reduce(lambda a, b: a + b, args)
         if expr.is_Mul:
@@ -138,6 +141,14 @@ class _Walk:
         if stage_of(x) & END:
             raise self.refuse(f"{name} runs over the rounds, but its term is known only after the last")
         return self.names.over_rounds(reduction, x)[()]
+
+
+def _may_mean_matrix_function(expr: sympy.Expr, args: list[Nodes]) -> bool:
+    """Whether the usual reading is not entry by entry, as in A*B, A^-1 and log(A)."""
+    square = [np.ndim(x) == 2 and len(x) == len(x.T) for x in args]
+    if expr.is_Mul:
+        return sum(square) > 1 or any(s and _is_inverse(x) for s, x in zip(square, expr.args, strict=True))
+    return any(square) and not expr.is_Add and expr.func.__name__ not in (*INDICATORS.values(), "Max", "Min")
 
 
 def _is_inverse(expr: sympy.Expr) -> bool:

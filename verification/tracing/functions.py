@@ -31,7 +31,7 @@ def trace(tape: Tape, what: str, function: Callable[..., Any], *arguments: Any) 
         supply = iter(tracers)
         return function(*jax.tree.unflatten(structure, [next(supply) if isinstance(x, Value) else x for x in leaves]))
 
-    with jax.enable_x64():
+    with jax.enable_x64(), jax.disable_jit(False):  # without jit, `enclose` would leave no mark
         try:
             shapes = [jax.ShapeDtypeStruct(value.nodes.shape, value.dtype) for value in traced]
             closed, result = jax.make_jaxpr(flat, return_shape=True)(*shapes)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from jax import lax
 
-from .tape import Nodes, Special, Tape, array, each, select
+from .tape import Nodes, Special, Tape, Untraceable, array, each, select
 
 
 def choose(index: Nodes, cases: Sequence[Nodes], first: int = 0) -> Nodes:
@@ -87,6 +87,8 @@ def _gather(tape: Tape, equation: Any, x: np.ndarray, indices: np.ndarray, **par
 
 def _scatter(op: str | None) -> Callable[..., Nodes]:
     def rule(tape: Tape, _: Any, x: np.ndarray, indices: np.ndarray, updates: np.ndarray, **params: Any) -> Nodes:
+        if op is None and params["update_jaxpr"] is not None:
+            raise Untraceable("x.at[i].apply(f) has no rigorous rule; write x.at[i].set(f(x[i]))")
         # An update goes where the matching gather would read from.
         numbers = params["dimension_numbers"]
         matching = lax.GatherDimensionNumbers(*numbers)

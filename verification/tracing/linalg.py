@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .indexing import choose
-from .tape import Nodes, array, each, select
+from .tape import Nodes, array, each, fold, select
 
 
 def cholesky(A: np.ndarray) -> np.ndarray:
@@ -38,9 +38,12 @@ def lu(A: np.ndarray) -> list[np.ndarray]:
         old = work[..., k, :].copy()
         work[..., k, :] = choose(chosen, [work[..., i, :] for i in range(k, rows)], first=k)
         swaps[..., k : k + 1] = chosen
+        below = [select(each("eq", chosen, i), old, work[..., i, :]) for i in range(k + 1, rows)]
         pivot = work[..., k, k : k + 1]
-        for i in range(k + 1, rows):
-            row = select(each("eq", chosen, i), old, work[..., i, :])
+        if below:  # an exact 0 may have been chosen over a ball around 0, and then proves no singularity
+            others = fold("add", [abs(row[..., k : k + 1]) for row in below], 0)
+            pivot = work[..., k, k : k + 1] = pivot + select(each("eq", pivot, 0), others, 0)
+        for i, row in enumerate(below, k + 1):
             row[..., k : k + 1] = factor = row[..., k : k + 1] / select(each("eq", pivot, 0), 1, pivot)
             row[..., k + 1 : -1] = row[..., k + 1 : -1] - factor * work[..., k, k + 1 : -1]
             work[..., i, :] = row

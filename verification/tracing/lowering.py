@@ -34,7 +34,7 @@ def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarra
 
     def constants(value: Any) -> np.ndarray:
         numbers = np.asarray(value)
-        if numbers.dtype.kind not in "fiub":
+        if numbers.dtype.kind not in "fiub" or numbers.dtype == np.float16:
             raise Untraceable(f"values of type {numbers.dtype} have no rigorous rule")
         return array(np.frompyfunc(lambda x: read_constant(tape, x), 1, 1)(numbers))
 
@@ -50,6 +50,8 @@ def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarra
         results = _apply(tape, equation, [read(variable) for variable in equation.invars])
         results = results if equation.primitive.multiple_results else [results]
         for variable, result in zip(equation.outvars, results, strict=True):
+            if equation.primitive.name in _SUMS and variable.aval.dtype == bool:
+                result = each("min", result, 1)
             values[variable] = np.broadcast_to(array(result), variable.aval.shape)
     return [read(variable) for variable in jaxpr.outvars]
 
@@ -77,8 +79,11 @@ def _apply(tape: Tape, equation: Any, args: list[np.ndarray]) -> Any:
 
 
 def _call(tape: Tape, params: dict[str, Any], args: list[np.ndarray]) -> list[Nodes]:
-    if marker := {"regretcheck_midpoint": "mid", "regretcheck_widen": "widen"}.get(params.get("name", "")):
-        return [each(marker, *args)]
+    if params.get("name") == "regretcheck_midpoint":
+        return [each("mid", *args)]
+    if params.get("name") == "regretcheck_widen":
+        # Two numbers may differ though one guess and one error enclose both, so they share no node.
+        return [np.frompyfunc(lambda *pair: tape.new("widen", pair), 2, 1)(*args)]
     return lower(tape, params["jaxpr"] if "jaxpr" in params else params["call_jaxpr"], args)
 
 
@@ -212,6 +217,7 @@ def _eigh(tape: Tape, _: Any, A: np.ndarray, subset_by_index: Any = None, **para
 
 
 CALLS = ("jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
+_SUMS = ("dot_general", "scatter-add")  # on truth values they add by "or"
 BITWISE = ("and", "or", "not", "xor", "reduce_and", "reduce_or")
 _DIRECT = (*FUNCTIONS, "add", "sub", "mul", "div", "neg", "abs", "square", "sqrt", "pow", "floor", "max", "min")
 ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIRECT, "lt", "le")} | {

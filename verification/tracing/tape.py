@@ -153,10 +153,11 @@ class Tape:
         node = self._nodes.get(key)
         if node is None:
             node = self._simplified(op, args)
-            node = self._nodes[key] = self._new(op, args) if node is None else node
+            node = self._nodes[key] = self.new(op, args) if node is None else node
         return node
 
-    def _new(self, op: str, args: tuple[Node, ...]) -> Node:
+    def new(self, op: str, args: tuple[Node, ...]) -> Node:
+        """A node of its own, neither simplified nor shared."""
         stage, signs = START, True
         for arg in args:
             stage |= arg.stage
