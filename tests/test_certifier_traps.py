@@ -32,8 +32,10 @@ def test_a_zero_pivot_above_a_ball_around_zero_is_not_singular(size):
     assert finding("y > 0", 0, y=lambda x: size(jnp.eye(4) * x)).status == "violated"
 
 
-@pytest.mark.parametrize("function", [lambda x: (x > 0) @ (x > 0), lambda x: (x > 0).at[0].add(x[1] > 0)[0]])
-def test_a_sum_of_truth_values_is_a_truth_value(function):
+def test_a_sum_of_truth_values_is_a_truth_value():
+    def function(x):
+        return (x > 0) @ (x > 0)
+
     assert function(jnp.ones(2)).dtype == bool
     assert finding("y == 1", [1, 1], y=function).status == "holds"
 

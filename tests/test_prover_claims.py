@@ -119,3 +119,19 @@ def test_bayes_over_two_models_for_every_horizon():
 def test_a_potential_needs_fixed_dimensions():
     with pytest.raises(InputError, match="--set d=1"):
         prove(catalogue("ogd-regret"), potential=DISTANCE)
+
+
+def test_an_invariant_on_an_empty_domain_proves_nothing():
+    claim = Claim("c*a <= 0", where={"a": EachRound(Interval(0, 1)), "v": Interval("c", 0), "c": Reals()})
+    assert prove(claim, invariant="v <= 0").verdict == "refuted"
+
+
+def test_a_sum_that_depends_on_the_comparator_differs_between_corners():
+    """Taken for one number at v = 1 and at v = -1, sum(v*a) would force sum(a) to be 0."""
+    claim = Claim("sum(a) <= 0", where={"a": EachRound(Interval(0, 1)), "v": Interval(-1, 1)})
+    assert prove(claim, potential="-sum(a)", invariant="sum(v*a) == v*sum(a)").verdict == "refuted"
+
+
+def test_the_proved_domain_names_the_domain_of_a_parameter_that_was_set():
+    claim = Claim("eta > 0", where={"eta": Positive(), "x": Reals()}).set(eta="x")
+    assert "with eta in" in prove(claim).proofs[0]

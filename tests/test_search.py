@@ -121,3 +121,9 @@ def test_growth_laws(law, f):
 def test_tighten_refuses_what_has_no_answer(id, options, cause):
     with pytest.raises(InputError, match=cause):
         tighten(id, **options)
+
+
+def test_tighten_reports_no_worst_case_below_a_run_that_it_saw():
+    found = tighten(catalogue("ew-tuned").set(N=2).assume("T <= 128"), effort="quick")
+    seen = [row for row in found.rows if row.at_largest]
+    assert len(seen) > 3 and all(row.needed >= row.at_largest - 1e-9 for row in seen)

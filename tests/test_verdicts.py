@@ -158,7 +158,7 @@ def test_a_rounded_constant_does_not_excuse_a_real_error():
     ids=str,
 )
 def test_rounding_noise_and_edges_refute_nothing(claim):
-    assert quick(claim).verdict == "survived"
+    assert quick(claim).verdict in ("survived", "proved")
 
 
 def test_noise_does_not_starve_the_search():

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 import sympy
@@ -22,6 +23,7 @@ from .search.adversary import Adversary
 from .search.effort import Effort
 from .search.sizes import LADDER
 from .tracing.tape import Untraceable
+from .witness import Witness
 
 GROWTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {"log T": np.log, "sqrt(T)": np.sqrt, "T": np.asarray}
 VERDICTS: dict[str, Verdict] = {"violated": "refuted", "holds": "survived"}
@@ -58,23 +60,28 @@ def worst_cases(
     try:
         with np.errstate(all="ignore"):
             judge = Judge(Adversary(attacked, seed, effort, horizons), shrink=False)
-            rows = []
-            for evidence in _certified(judge, seek_first=constant is None):
+
+            def row(evidence: Evidence) -> Horizon:
                 stated = evidence if constant is None else examine(claim, evidence.witness)
                 verdict = VERDICTS.get(stated.finding.status, "undecided")
                 outcome = judge.outcome(verdict, stated.finding.explained() if verdict == "undecided" else "", stated)
-                rows.append(Horizon(replace(outcome, claim=claim), evidence.finding.ratio))
+                return Horizon(replace(outcome, claim=claim), evidence.finding.ratio)
+
+            rows = list(map(row, _certified(judge, seek_first=constant is None)))
+            growth, largest = _growth(claim, rows, seed) if len(rows) > 3 else (None, {})
+            for k, old in enumerate(rows):
+                if witness := largest.get(old.outcome.sizes.get("T", 0)):
+                    with suppress(InputError):  # the larger side may have inputs of its own
+                        new = row(examine(attacked, witness))
+                        better = new.outcome.verdict != "undecided" and (new.needed or 0) > (old.needed or 0) + 1e-9
+                        rows[k] = replace(new if better else old, at_largest=new.outcome.ratio)
             if judge.doubt or not rows:
                 reason = judge.doubt.finding.explained() if judge.doubt else judge.nothing_checked()
                 rows.append(Horizon(replace(judge.outcome("undecided", reason, judge.doubt), claim=claim), None))
-            growth, ratios = _growth(claim, rows, seed) if len(rows) > 3 else (None, {})
     except Untraceable as error:
-        rows, growth, ratios = [Horizon(Outcome(claim, "undecided", str(error)), None)], None, {}
+        rows, growth = [Horizon(Outcome(claim, "undecided", str(error)), None)], None
     seconds = (time.monotonic() - started) / len(rows)
-    return [
-        Horizon(replace(row.outcome, seconds=seconds), row.needed, ratios.get(row.outcome.sizes.get("T", 0)))
-        for row in rows
-    ], growth
+    return [replace(one, outcome=replace(one.outcome, seconds=seconds)) for one in rows], growth
 
 
 def _certified(judge: Judge, *, seek_first: bool) -> Iterator[Evidence]:
@@ -121,7 +128,7 @@ def _without(gap: Formula, c: sympy.Symbol) -> str:
     return " + ".join(["0", *(name for name in gap.names if name != c.name)]) + " <= 0"
 
 
-def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None, dict[int, float | None]]:
+def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None, dict[int, Witness]]:
     """Maximise the smaller side itself, at unit scale. A ratio can be tight on inputs that all but vanish."""
     last = [row.outcome for row in rows if row.outcome.evidence][-1]
     scales = [
@@ -144,13 +151,11 @@ def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None
         )
         found = [e for e in found if (e.finding.ratio or 0) > 0]
         if len(found) > 3:
-            ratios = {}
-            for evidence in found:
-                with suppress(InputError):  # the larger side may have inputs of its own
-                    ratios[evidence.witness.rounds] = examine(fixed, evidence.witness).finding.ratio
+            given = {name: np.asarray(Fraction(x), dtype=object) for name, x in values.items()}
+            witnesses = {e.witness.rounds: Witness(e.witness.sizes, e.witness.inputs | given) for e in found}
             T, size = np.array([(e.witness.rounds, e.finding.ratio) for e in found], dtype=float).T
             texts = tuple(f"{name} = {float(x):.3g}" for name, x in (values | dimensions).items())
-            return Growth(*fitted(T, size), texts, (int(T[0]), int(T[-1]))), ratios
+            return Growth(*fitted(T, size), texts, (int(T[0]), int(T[-1]))), witnesses
     return None, {}
 
 

@@ -24,12 +24,13 @@ ADAGRAD = Setting(
     A0=NonNegative("d"),
     trace_G="sum_i(sqrt(A0 + sum_t(g^2)))",
     squares=Sum(lambda g: g**2, so_far=True),
+    H_first=lambda A0, d: jnp.sqrt(A0) * jnp.ones(d),
     H=lambda A0, squares: jnp.sqrt(A0 + squares),
     H_before=lambda state: jnp.sqrt(state.A),
     direction=lambda g, H: divide(g, H),
     v="w - eta*direction",
     trace_growth=lambda H, H_before: divide(H**2 - H_before**2, H).sum(),
-    R="dot(sqrt(A0), (start - u)^2) + sum(dot(H - H_before, (w - u)^2))",
+    R="dot(H_first, (start - u)^2) + sum(dot(H - H_before, (w - u)^2))",
 )
 CUBE = Box("-D/2", "D/2")
 
@@ -44,7 +45,8 @@ ada_convexity = Claim(
 
 adagrad_regret = Claim(
     "regret <= (eta + D^2/(2*eta)) * trace_G",
-    setting=Setting(OnlineLinear(domain=CUBE, gradients=Box("-G", "G")), ADAGRAD),
+    # One offset for all coordinates, as libraries take it. The claims below have one for each.
+    setting=Setting(OnlineLinear(domain=CUBE, gradients=Box("-G", "G")), ADAGRAD, A0=NonNegative()),
     learner=adagrad,
     steps={
         "ada-convexity": ada_convexity,
@@ -52,7 +54,7 @@ adagrad_regret = Claim(
         "ada-trace": "dot(g, direction) == trace_growth",
         "ada-concavity": "trace_growth <= 2*(sum_i(H) - sum_i(H_before))",
         "ada-projection": "dot(H, (w_next - u)^2) <= dot(H, (v - u)^2)",
-        "ada-sum": "regret_u <= R/(2*eta) + eta*(trace_G - sum_i(sqrt(A0)))",
+        "ada-sum": "regret_u <= R/(2*eta) + eta*(trace_G - sum_i(H_first))",
         "ada-radius": "R <= D^2*trace_G",
     },
     id="adagrad-regret",

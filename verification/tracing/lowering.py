@@ -50,7 +50,7 @@ def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarra
         results = _apply(tape, equation, [read(variable) for variable in equation.invars])
         results = results if equation.primitive.multiple_results else [results]
         for variable, result in zip(equation.outvars, results, strict=True):
-            if equation.primitive.name in _SUMS and variable.aval.dtype == bool:
+            if equation.primitive.name == "dot_general" and variable.aval.dtype == bool:  # it adds by "or"
                 result = each("min", result, 1)
             values[variable] = np.broadcast_to(array(result), variable.aval.shape)
     return [read(variable) for variable in jaxpr.outvars]
@@ -217,7 +217,6 @@ def _eigh(tape: Tape, _: Any, A: np.ndarray, subset_by_index: Any = None, **para
 
 
 CALLS = ("jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
-_SUMS = ("dot_general", "scatter-add")  # on truth values they add by "or"
 BITWISE = ("and", "or", "not", "xor", "reduce_and", "reduce_or")
 _DIRECT = (*FUNCTIONS, "add", "sub", "mul", "div", "neg", "abs", "square", "sqrt", "pow", "floor", "max", "min")
 ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIRECT, "lt", "le")} | {
