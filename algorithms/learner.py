@@ -35,11 +35,18 @@ class Learner:
 
 
 def _call(function: Callable[..., Any], t: Any, *arguments: Any) -> Any:
-    parameters = inspect.signature(function).parameters.values()
-    if any(p.name == "t" for p in parameters):
-        return function(*arguments, t=t)
-    required = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
-    return function(*arguments, t) if len(required) == len(arguments) + 1 else function(*arguments)
+    signature = inspect.signature(function)
+    required = [p for p in signature.parameters.values() if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    named = {"t": t} if "t" in signature.parameters else {}
+    given = (*arguments, t) if not named and len(required) == len(arguments) + 1 else arguments
+    try:
+        signature.bind(*given, **named)
+    except TypeError:
+        raise TypeError(
+            f"it takes {signature}, but is given the state and {len(arguments) - 1} more: "
+            "what the learner sees and, in update, what it then learns"
+        ) from None
+    return function(*given, **named)
 
 
 def as_state(first: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import sympy
@@ -11,7 +12,7 @@ from ..algorithms.learner import Learner
 from .domains import Domain, Positive, Size
 from .errors import MAX_CHANGES, MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
-from .parser import spelled
+from .parser import EULER, spelled
 from .quantities import Definition, EachRound, Fixed, Over, Play, Previous, State, domain_of, mentions, rule
 from .setting import Setting
 
@@ -199,7 +200,7 @@ class Claim:
             if name in seen:
                 continue
             if name not in self.definitions and name != "t":
-                remedy = f"It is used by {user}; define it in where={{...}}."
+                remedy = f"It is used by {user}; define it in where={{...}}." + f" {EULER}" * (name == "e")
                 raise unknown("name", name, self.definitions, remedy)
             seen.add(name)
             item = self.definitions.get(name)
@@ -282,7 +283,8 @@ def _steps(steps: Mapping[str, Any]) -> dict[str, "Relation | Claim"]:
 
 
 def _chain(links: Sequence[Relation]) -> str:
-    return str(links[0].lhs) + "".join(f" {link.sign} {link.rhs}" for link in links)
+    later = (f" {b.sign} {b.rhs}" if b.lhs == a.rhs else f" and {b}" for a, b in pairwise(links))
+    return str(links[0]) + "".join(later)
 
 
 def _hypotheses(assume: Any) -> dict[str, tuple[Relation, ...]]:
@@ -298,7 +300,7 @@ def _with_implied(stated: Mapping[str, Definition]) -> dict[str, Definition]:
     plays = [item.shape or () for item in stated.values() if isinstance(item, Play)]
     axes = [a for shape in (*(d.shape for d in domains), *plays) for a in shape if isinstance(a, str)]
     implied: dict[str, Definition] = {name: Size() for name in ("T", *axes)}
-    implied |= {name: Positive() for domain in domains for name in domain.names if name not in (*implied, "t")}
+    implied |= {name: Positive() for domain in domains for name in domain.names if name not in (*implied, "t", "e")}
     definitions = implied | dict(stated)
     for name in ("T", *axes):
         item = definitions[name]

@@ -164,7 +164,7 @@ def relations(value: Any) -> tuple[Relation, ...]:
     sides, signs = _read(value)
     if not signs:
         raise InputError(f"{value!r} states nothing: it needs one of <=, >= or ==")
-    return tuple(Relation(a, sign, b) for (a, b), sign in zip(pairwise(sides), signs, strict=True))
+    return tuple(Relation(a, sign, b) for (a, b), sign in zip(pairwise(sides), signs, strict=True) if sign != "and")
 
 
 class _Text(StrPrinter):
@@ -203,6 +203,8 @@ class _Printer(LatexPrinter):
             text = rf"\left[{f' {_LATEX.get(SIGNS[name], SIGNS[name])} '.join(map(self._print, call.args))}\right]"
         elif name == "divide":
             text = r"\left(\frac{{{}}}{{{}}}\right)".format(*map(self._print, call.args))
+        elif name == "entrywise":
+            text = rf"\left({inside}\right)"
         elif name == "dot":
             text = rf"\left\langle {inside}\right\rangle"
         else:

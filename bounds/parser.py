@@ -23,7 +23,7 @@ ELEMENTARY: dict[str, Callable[..., Expr]] = {
     "Gamma": sympy.gamma, "loggamma": sympy.loggamma, "factorial": sympy.factorial,
 }  # fmt: skip
 # These act on arrays or over the rounds, so SymPy only carries their names. The value is the arity.
-STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1, "divide": 2} | {
+STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1, "divide": 2, "entrywise": 1} | {
     f"{name}{over}": 1 for name in ("sum", "max", "min") for over in ("", "_t", "_i")
 }
 FUNCTIONS = {*ELEMENTARY, *STRUCTURAL, "log2", "log10", "binomial"}
@@ -32,8 +32,16 @@ INDICATORS = {sign: f"is_{relation.__name__}" for sign, relation in RELATIONS.it
 
 _SPELLINGS = {
     "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "=": "==",
-    "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "‖": "||", "∥": "||",
+    "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "‖": "||", "∥": "||", "∧": "and",
 }  # fmt: skip
+# Taken for names, these would be read as factors of a product.
+_WORDS = (
+    {"or": "state each case as a claim of its own", "not": "turn the relation round"}
+    | dict.fromkeys(("inf", "infty", "infinity", "oo", "∞"), "leave out a bound that is infinite")
+    | dict.fromkeys(("if", "then", "else", "for", "in", "implies", "iff"), "state a condition as a hypothesis")
+)
+EULER = "Euler's number is exp(1)."
+RESERVED = {*FUNCTIONS, *_WORDS, "and", "pi"}
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
@@ -85,10 +93,15 @@ class Parser:
         self.position = 0
         self.depth = 0
         self.closers: list[str] = []
+        for token in self.tokens:
+            if remedy := _WORDS.get(token.text.lower()):
+                self.refuse(f"a formula cannot hold {token.text!r}; {remedy}", token)
 
     @staticmethod
     def _token(match: re.Match[str]) -> Token:
         kind, text = str(match.lastgroup), match.group()
+        if text.lower() == "and":
+            return Token("sign", "and", *match.span())
         return Token(kind, spelled(text) if kind == "name" else _SPELLINGS.get(text, text), *match.span())
 
     @property
@@ -109,17 +122,21 @@ class Parser:
         raise InputError(f"cannot read the formula: {why}\n  {shown}\n  {' ' * (at - first)}^")
 
     def chain(self) -> tuple[list[tuple[str, Expr]], list[str]]:
-        """Each side with its text, and the relation signs between them."""
+        """Each side with its text, and the relation signs between them. An "and" starts a new chain."""
         sides, signs = [], []
         while True:
             start = self.next.start
             expression = self.sum()
             sides.append((" ".join(self.text[start : self.next.start].split()), expression))
-            if self.next.text not in RELATIONS:
+            if self.next.text not in (*RELATIONS, "and"):
                 break
+            if self.next.text == "and" and signs[-1:] in ([], ["and"]):
+                self.refuse("a relation is missing before this 'and'")
             signs.append(self.take().text)
         if self.next.kind != "end":
-            self.refuse(f"unexpected {self.next.text!r}")
+            self.refuse(f"unexpected {self.next.text!r}" + "; join relations with 'and'" * (self.next.text in ",&;"))
+        if signs[-1:] == ["and"]:
+            self.refuse("a relation is missing after 'and'")
         return sides, signs
 
     def sum(self) -> Expr:
@@ -203,7 +220,9 @@ class Parser:
             self.refuse(f"expected a number, a name or a bracket, and found {found}")
         self.take()
         if self.next.text in ("(", "[", "{") and self.touching():
-            remedy = f"For a product write {token.text}*(...)."
+            remedy = f"For a product write {token.text}*(...). In a claim, `where` can define any value in code."
+            if self.next.text == "[":
+                self.refuse(f"formulas take no entries, as in {token.text}[i]. {remedy}", token)
             self.refuse(str(unknown("function", token.text, FUNCTIONS, remedy)), token)
         return sympy.pi if token.text == "pi" else sympy.Symbol(token.text)
 

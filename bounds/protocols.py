@@ -1,5 +1,6 @@
 """The standard settings of online learning, built from the public parts."""
 
+import copy
 from typing import Any
 
 from .domains import Ball, Box, Domain, Integers, Positive, Reals, Simplex, Size
@@ -68,10 +69,15 @@ def StronglyConvex(domain: Domain, gradients: Domain) -> Setting:
 
 def Experts(losses: Domain | None = None) -> Setting:
     """The learner plays weights `w` on N experts and then learns their losses `z`, by default in [0,1]."""
-    losses = losses or Box(0, 1, "N")
+    losses = copy.copy(losses) or Box(0, 1, "N")
+    if not isinstance(losses, Domain) or len(losses.shape) > 1:
+        raise InputError(f"the experts' losses lie in a domain such as Box(0, 1), not in {losses!r}")
+    if losses.shape in ((), ("d",)):  # the default shapes
+        losses.shape = ("N",)
+    (count,) = losses.shape
     return Setting(
         learner_names("w"),
-        N=Size(2),
+        {count: Size(2)} if isinstance(count, str) else {"N": Size(count, count)},
         z=EachRound(losses),
         w=Play(learns="z", within=Simplex(losses.shape)),
         w_next=NextPlay("w"),

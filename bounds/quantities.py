@@ -133,7 +133,7 @@ class Play(Quantity):
     """The learner's prediction. It `sees` some values before predicting and `learns` others after.
 
     `learner` replaces the claim's own, so that two can play in one run. `within` is the domain that
-    the plays must stay in; a black box that leaves it is reported.
+    the plays must stay in; a learner that leaves it is reported.
     """
 
     def __init__(

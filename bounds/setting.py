@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from .errors import InputError
-from .parser import FUNCTIONS, spelled
+from .parser import RESERVED, spelled
 from .quantities import Definition, definition
 
 
@@ -34,6 +34,6 @@ class Setting:
 def _checked(name: str) -> str:
     if not isinstance(name, str) or not name.isidentifier():
         raise InputError("a name is made of letters, digits and underscores")
-    if spelled(name) in (*FUNCTIONS, "t", "pi"):
+    if spelled(name) in (*RESERVED, "t"):
         raise InputError("formulas already use that name; choose another")
     return spelled(name)

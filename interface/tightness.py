@@ -86,7 +86,8 @@ class Tightness:
         worst, first, growth = next((r for r in self.rows if r.needed == self.constant), None), self.first_failure, ""
         if self.growth:
             fit, side = self.growth, self.claim.statement.ascending().lhs
-            growth = f"{side} grows like {fit.law}: an estimate, from T = {fit.rounds[0]} to {fit.rounds[1]}"
+            verb = "decays" if fit.law.startswith("T^-") else "grows"
+            growth = f"{side} {verb} like {fit.law}: an estimate, from T = {fit.rounds[0]} to {fit.rounds[1]}"
             growth += f" (slope {fit.exponent:.2f})" + f" at {', '.join(fit.fixed)}" * bool(fit.fixed)
         stated = f" with {report.defined(self.claim, self.name)}" if self.name else ""
         failing = (

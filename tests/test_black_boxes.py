@@ -180,12 +180,12 @@ def test_a_box_is_not_run_outside_the_hypotheses():
         (lambda c: c.replace("norm(A) <= 1", where={"A": lambda final_state: final_state.A}), "shows only its plays"),
         (lambda c: c.replace("regret <= 1", where={"eta": "norm(g)"}), "cannot depend on the rounds' data"),
         (lambda c: c.assume("eta^2 < 0"), "no instance met the hypotheses"),
-        (lambda c: c.set(D="10^30"), "no run could be judged"),
+        (lambda c: c.set(D="10^40"), "no run could be judged"),
     ],
 )
 def test_what_cannot_be_judged_never_passes(change, reason):
     claim = catalogue("adagrad-regret").replace(learner=black_box(AdaGrad, dtype="float32"))
-    result = check(change(claim), budget=0.3)
+    result = check(change(claim), effort="quick")
     assert result.verdict == "undecided" and reason in result.reason
 
 

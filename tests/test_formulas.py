@@ -5,7 +5,18 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regretcheck import Claim, EachRound, InputError, Positive, Reals, catalogue, check
+from regretcheck import (
+    Claim,
+    EachRound,
+    InputError,
+    Interval,
+    Positive,
+    PositiveDefinite,
+    Reals,
+    catalogue,
+    check,
+    prove,
+)
 from regretcheck.bounds.formula import formula, relations
 
 VALUES = dict(x=2, y=3, D=5, G=7, T=9, eta=Fraction(1, 4), N=11, E=13, I=17, beta=19, gamma=23, lambda_=29)
@@ -56,6 +67,12 @@ def test_formulas_as_people_type_them(text, expected):
         ("log(x, 2)", "takes 1 argument"),
         ("__import__('os').system('true')", "unknown function"),
         ("x.real", "unexpected"),
+        ("z[i]", "take no entries"),
+        ("x < inf", "bound that is infinite"),
+        ("x >= 0 OR y >= 0", "cannot hold 'OR'"),
+        ("x and y > 0", "missing before this 'and'"),
+        ("x > 0 and y", "missing after 'and'"),
+        ("0 < x, y < 1", "join relations with 'and'"),
         ("9^9^9^9", "more than 4000 digits"),
         ("1e999999999", "more than 4000 digits"),
         ("(" * 500 + "x" + ")" * 500, "nested deeper"),
@@ -76,6 +93,53 @@ def test_the_place_of_a_mistake_is_marked():
 
 def test_chains_and_signs():
     assert [str(link) for link in relations("0 ≤ x < 1")] == ["0 <= x", "x < 1"]
+
+
+def test_and_joins_hypotheses():
+    claim = Claim("x*y >= 0", where={"x": Reals(), "y": Reals()}, assume={"signs": "0 <= x < 1 and y ≥ 0"})
+    assert claim.hypothesis("signs") == "0 <= x < 1 and y >= 0"
+    assert prove(claim).verdict == "proved" and prove("x*y >= 0", "x >= 0 and x + y >= 0").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ln(x) <= x/e", "exp.1."),
+        ("e^2 >= 1", "exp.1."),
+        ("x^2 + y^2 >= 2xy", r"write x\*y"),
+        ("lnx <= x", "may be a function"),
+        ("sec x >= 1", "may be a function"),
+    ],
+)
+def test_a_slip_does_not_become_a_variable(text, cause):
+    with pytest.raises(InputError, match=cause):
+        prove(text)
+
+
+def test_eulers_number_as_a_base_and_long_names():
+    assert prove("e^x >= 1 + x").verdict == prove("loss^2 + eta_t^2 >= 2 eta_t loss").verdict == "proved"
+    with pytest.raises(InputError, match="Euler"):
+        Claim("x <= 1/2", where={"x": Interval(0, "1/e")})
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("sqrt(v) <= 1/2 + v/2", "survived"),
+        ("v/(1 + v) <= 1/2", "refuted"),
+        ("entrywise(v^2) >= 2*v - 1", "survived"),
+        ("entrywise(A) >= 0", "refuted"),
+    ],
+)
+def test_arrays_entry_by_entry(text, verdict):
+    claim = Claim(text, where={"v": Positive("d"), "A": PositiveDefinite()})
+    assert check(claim, effort="quick").verdict == verdict
+
+
+@pytest.mark.parametrize("text", ["A >= 0", "A <= A + A"])
+def test_an_order_on_matrices_is_not_guessed(text):
+    with pytest.raises(InputError, match="Loewner"):
+        check(Claim(text, where={"A": PositiveDefinite()}))
 
 
 def test_floats_and_sympy_objects():

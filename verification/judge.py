@@ -9,10 +9,12 @@ from itertools import islice
 import numpy as np
 
 from ..bounds.claim import Claim
+from ..bounds.domains import Simplex
 from ..bounds.errors import InputError
 from . import refute
 from .audit import closeness, cost, examined, near, seconded, sharpest, violated, within_reach
 from .blackbox import boxed_plays
+from .certifier.certify import OVERFLOW
 from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search.adversary import Adversary
@@ -20,6 +22,7 @@ from .search.effort import Effort
 from .search.ladder import Ladder
 from .search.sizes import LADDER
 from .search.space import Point
+from .strays import stray
 from .tracing.tape import Untraceable
 from .witness import Witness
 
@@ -104,7 +107,7 @@ class Judge:
                 return refuted
             if found.finding.status == "undefined":
                 self.doubt = next(e for e in [*near(ladder, point), found] if e.finding.status == "undefined")
-            elif found.finding.status == "unresolved" and _ordinary(witness):
+            elif found.finding.status == "unresolved" and found.finding.reason != OVERFLOW and _ordinary(witness):
                 self.doubt = found
         return None
 
@@ -149,8 +152,21 @@ class Judge:
         if not approaches:
             return self.outcome("undecided", self.nothing_checked())
         closest, far = max(approaches, key=closeness), approaches[-1]
-        outcome = self.outcome("survived", evidence=closest)
+        outcome = self._strayed(closest) or self._strayed(far) or self.outcome("survived")
+        if outcome.verdict == "undecided":
+            return outcome
+        outcome = replace(outcome, evidence=closest)
         return replace(outcome, longest=far if far.witness.rounds > closest.witness.rounds else None, curve=curve)
+
+    def _strayed(self, evidence: Evidence) -> Outcome | None:
+        """An unprojected learner may be meant. Weights that are no probabilities make the losses meaningless."""
+        sizes = evidence.witness.sizes.items()
+        program = next(ladder.program for ladder in self.adversary.ladders if ladder.program.sizes.items() <= sizes)
+        if not (found := stray(program, evidence.witness)):
+            return None
+        play, t = found
+        reason = f"the learner's play {play.name} leaves its domain, {play.domain}, in round {t}"
+        return self.outcome("undecided" if isinstance(play.domain, Simplex) else "survived", reason, evidence)
 
     def _curve(self, known: list[Evidence]) -> tuple[tuple[int, float], ...]:
         """The certified ratios at hand, and those of the horizons that are cheap to certify."""

@@ -163,5 +163,5 @@ def fitted(T: np.ndarray, size: np.ndarray) -> tuple[str, float]:
     """The law a + b f(T) that fits best, and the slope of the last few points on logarithmic axes."""
     exponent = float(np.polyfit(np.log(T[-4:]), np.log(size[-4:]), 1)[0])
     if exponent < 0.03:
-        return "a constant", exponent
+        return "a constant" if exponent > -0.1 else f"T^{exponent:.1f}", exponent
     return min(GROWTHS, key=lambda law: np.polyfit(GROWTHS[law](T), size, 1, w=1 / size, full=True)[1].sum()), exponent

@@ -67,8 +67,8 @@ class Recorded(Program):
         if self.box.reference is not None:
             ahead = self._define("", NextPlay(self._twin_name))
             self.twin = np.stack([self.nodes(self._twin_name), ahead.nodes])
-        within, here = play.within, self.nodes(self.name)
-        self.region = within and Input(self.name, within, here, self._limits(self.name, within))
+        self.nodes(self.name)
+        self.region = next((region for region in self.regions() if region.name == self.name), None)
         while self._updates:
             self._updates.pop(0)()
         self._check_stages()

@@ -18,6 +18,7 @@ from ..tracing.tape import FUNCTIONS, ONE, RATIONAL, ZERO, Special
 
 UNDEFINED, UNKNOWN = Special.UNDEFINED, Special.UNKNOWN
 Number = Any
+_FAR = arb((1, 1024))
 
 # Where a function takes a rational to a rational.
 _RATIONAL_POINTS = dict.fromkeys(("expm1", "log1p", "sin", "tanh", "atan", "erf"), (ZERO, ZERO)) | {
@@ -234,6 +235,8 @@ class Arithmetic:
 class Balls(Arithmetic):
     """Rigorous enclosures. Use it inside `flint.ctx.workprec(bits)`."""
 
+    overflowed = False  # whether an exponential had an argument past the range of floats, as in exp(exp(1000))
+
     def inexact(self, x: Number) -> arb:
         return x if type(x) is arb else arb(x)
 
@@ -244,6 +247,8 @@ class Balls(Arithmetic):
         return self.inexact(a).union(self.inexact(b))
 
     def call(self, name: str, x: arb) -> arb:
+        if name == "exp" and abs(x) > _FAR:
+            self.overflowed = True
         return getattr(x, name)()
 
     def _floor(self, a: arb) -> Number:

@@ -16,6 +16,7 @@ from .machine import Machine, Watch
 FIRST_BITS, MAX_BITS = 256, 2**16
 EQUAL_BITS = 167  # 50 digits
 NUDGE = 256  # how many times its own error a rounded constant is moved, to see what that could explain
+OVERFLOW = "a tower of exponentials is beyond Arb's range"
 
 Status = Literal["violated", "holds", "infeasible", "undefined", "unresolved"]
 Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
@@ -191,7 +192,8 @@ def _in_balls(
     assert worst is not None
     (_, _, status), at, entry, small, large, gap = worst
     if status in ("undefined", "unresolved") or type(gap) is Special:
-        return Finding(status, bits, _explained(program, small, large), at, entry), status != "unresolved"
+        reason = OVERFLOW if status == "unresolved" and balls.overflowed else _explained(program, small, large)
+        return Finding(status, bits, reason, at, entry), status != "unresolved"
     quotient = balls.rule("div")(small, large) if goal.sign != "==" and large > 0 else None
     ratio = None if quotient is None or quotient is UNKNOWN else Enclosure.of(quotient).lower()
     equal = balls.sign(gap) in (0, None)

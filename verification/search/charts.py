@@ -169,21 +169,20 @@ class Round(Chart):
 
 class Masses(Chart):
     def __init__(self, positive: bool) -> None:
-        self.floor = GAP if positive else 1e-100
-
-    def _weights(self, raw: Nodes) -> Nodes:
-        s = (raw + 1) / 2
-        return s * (s * s + 0.01) + self.floor
+        self.floor = GAP if positive else 0
 
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
-        weights = self._weights(raw)
+        s = (raw + 1) / 2
+        weights = s * (s * s + 0.01) + self.floor
+        if not self.floor:  # where all are 0, they count as equal
+            total = weights.sum(axis=-1, keepdims=True)
+            weights = weights + (each("eq", total, 0) if _on_nodes(raw) else total == 0)
         return weights / weights.sum(axis=-1, keepdims=True)
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         p = self.decode(raw, limits)
-        p = np.where(p < 1e-50, 0, p)
         masses = _on_grid(p, grid and 2 * grid)
-        if self.floor == GAP:
+        if self.floor:
             masses = np.where(masses == 0, _significant(p, grid), masses)
         # The largest mass takes up the rounding.
         largest = np.arange(p.shape[-1]) == p.argmax(axis=-1)[..., None]

@@ -71,6 +71,10 @@ def stage_of(x: Nodes) -> int:
     return int(np.bitwise_or.reduce([node.stage for node in array(x).flat]))
 
 
+def is_square(x: Nodes) -> bool:
+    return np.ndim(x) == 2 and len(x) == len(x.T)
+
+
 def evaluate(formula: Formula, names: Names) -> np.ndarray:
     return array(_Walk(formula, names).visit(formula.expr, inside=""))
 
@@ -99,10 +103,12 @@ class _Walk:
         shapes = [np.shape(x) for x in args if np.shape(x)]
         if len(set(shapes)) > 1:
             raise self.refuse(f"arrays of the shapes {shapes[0]} and {shapes[-1]} do not combine")
-        if not inside and ((expr.is_Mul and len(shapes) > 1) or (name in ("Pow", "Abs") and shapes)):
-            raise self.refuse("a product, power or |.| of arrays is ambiguous; use dot, norm, sum_i or max_i")
+        if not inside and _may_mean_norm_or_dot(expr, args):
+            raise self.refuse("a product, power or |.| of arrays is ambiguous; use dot, norm, or entrywise(...)")
         if inside in ("", "tr", "dot") and _may_mean_matrix_function(expr, args):
-            raise self.refuse("a product, power or function of a square matrix is ambiguous; define it with a function")
+            raise self.refuse(
+                "a product, power or function of a square matrix is ambiguous; define it in code, or use entrywise(...)"
+            )
         if expr.is_Add:
             return reduce(lambda a, b: a + b, args)
         if expr.is_Mul:
@@ -116,6 +122,8 @@ class _Walk:
 
     def structural(self, name: str, args: list[np.ndarray]) -> Nodes:
         x = args[0]
+        if name == "entrywise":
+            return x[()]
         if name == "norm":
             if x.ndim > 1:
                 raise self.refuse("the norm of a matrix is ambiguous; define it with a function")
@@ -125,7 +133,7 @@ class _Walk:
                 raise self.refuse(f"dot needs equal shapes, not {x.shape} and {args[1].shape}")
             return fold("add", x * args[1])
         if name == "tr":
-            if x.ndim != 2 or len(x) != len(x.T):
+            if not is_square(x):
                 raise self.refuse(f"tr needs a square matrix, not the shape {x.shape}")
             return fold("add", x.diagonal())
         reduction, _, over = name.partition("_")
@@ -143,9 +151,18 @@ class _Walk:
         return self.names.over_rounds(reduction, x)[()]
 
 
+def _may_mean_norm_or_dot(expr: sympy.Expr, args: list[Nodes]) -> bool:
+    """As x*y, x^2 and |x| may. Quotients and roots can only go entry by entry."""
+    if expr.is_Mul:
+        return sum(np.ndim(x) > 0 and not _is_inverse(part) for part, x in zip(expr.args, args, strict=True)) > 1
+    if expr.is_Pow and expr.exp in (-1, sympy.S.Half):
+        return False
+    return bool((expr.is_Pow or expr.func is sympy.Abs) and np.ndim(args[0]))
+
+
 def _may_mean_matrix_function(expr: sympy.Expr, args: list[Nodes]) -> bool:
     """Whether the usual reading is not entry by entry, as in A*B, A^-1 and log(A)."""
-    square = [np.ndim(x) == 2 and len(x) == len(x.T) for x in args]
+    square = list(map(is_square, args))
     if expr.is_Mul:
         return sum(square) > 1 or any(s and _is_inverse(x) for s, x in zip(square, expr.args, strict=True))
     return any(square) and not expr.is_Add and expr.func.__name__ not in (*INDICATORS.values(), "Max", "Min")

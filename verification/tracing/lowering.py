@@ -84,7 +84,12 @@ def _call(tape: Tape, params: dict[str, Any], args: list[np.ndarray]) -> list[No
     if params.get("name") == "regretcheck_widen":
         # Two numbers may differ though one guess and one error enclose both, so they share no node.
         return [np.frompyfunc(lambda *pair: tape.new("widen", pair), 2, 1)(*args)]
-    return lower(tape, params["jaxpr"] if "jaxpr" in params else params["call_jaxpr"], args)
+    try:
+        return lower(tape, params["jaxpr"] if "jaxpr" in params else params["call_jaxpr"], args)
+    except Untraceable as error:  # the outermost call is the one that the user wrote
+        if name := params.get("name"):
+            error.args = (f"{str(error).partition(' (inside ')[0]} (inside {name})",)
+        raise
 
 
 def _truncated(x: Nodes) -> Nodes:

@@ -83,6 +83,14 @@ class Program:
         made = [self._values.get(name) for name, item in self.claim.definitions.items() if isinstance(item, Play)]
         return [value.nodes for value in made if isinstance(value, Value)]
 
+    def regions(self) -> list[Input]:
+        """Each of those predictions that should stay in a domain, as a point of it."""
+        return [
+            Input(name, item.within, value.nodes, self._limits(name, item.within))
+            for name, item in self.claim.definitions.items()
+            if isinstance(item, Play) and item.within and isinstance(value := self._values.get(name), Value)
+        ]
+
     # Names
 
     def nodes(self, name: str) -> np.ndarray:
@@ -167,6 +175,13 @@ class Program:
         small, large = formulas.evaluate(ordered.lhs, self), formulas.evaluate(ordered.rhs, self)
         if small.ndim and large.ndim and small.shape != large.shape:
             raise Untraceable(f"the sides of '{relation}' have the shapes {small.shape} and {large.shape}")
+        sides = (ordered.lhs.expr, small), (ordered.rhs.expr, large)
+        plain = ordered.sign in ("==", "!=") or any(expr.func.__name__ == "entrywise" for expr, _ in sides)
+        if not plain and small.ndim + large.ndim and all(formulas.is_square(x) or expr == 0 for expr, x in sides):
+            raise InputError(
+                f"'{relation}' is ambiguous for square matrices. For the Loewner order compare x'Ax on a vector x "
+                "that the adversary picks; otherwise wrap a side in entrywise(...)"
+            )
         return self._staged(Comparison(name, small, ordered.sign, large), str(relation))
 
     def _staged(self, comparison: Comparison, text: str) -> Comparison:
