@@ -88,8 +88,8 @@ def test_a_river_classifier_has_the_labels_minus_one_and_one():
         learner=from_river(lambda: linear_model.PAClassifier(mode=0, learn_intercept=False)),
         where={"T": 2, "label": Integers(-1, 1, step=2), "y": "label", "z": Interval(1, 2), "x": lambda z: z[None]},
     )
-    assert check(claim, budget=0.2).verdict == "survived"
-    assert check(claim.bound("-last(y)"), budget=0.2).verdict == "refuted"
+    assert check(claim, effort="quick").verdict == "survived"
+    assert check(claim.bound("-last(y)"), effort="quick").verdict == "refuted"
 
 
 def test_no_library_is_imported_before_it_is_needed():

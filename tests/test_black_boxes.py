@@ -15,6 +15,7 @@ from regretcheck import (
     EachRound,
     Experts,
     FirstOrder,
+    Interval,
     Setting,
     black_box,
     catalogue,
@@ -180,7 +181,7 @@ def test_a_box_is_not_run_outside_the_hypotheses():
         (lambda c: c.replace("norm(A) <= 1", where={"A": lambda final_state: final_state.A}), "shows only its plays"),
         (lambda c: c.replace("regret <= 1", where={"eta": "norm(g)"}), "cannot depend on the rounds' data"),
         (lambda c: c.assume("eta^2 < 0"), "no instance met the hypotheses"),
-        (lambda c: c.set(D="10^40"), "no run could be judged"),
+        (lambda c: c.replace(where={"eta": Interval("10^30", "10^31")}), "no run could be judged"),
     ],
 )
 def test_what_cannot_be_judged_never_passes(change, reason):

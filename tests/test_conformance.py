@@ -93,7 +93,7 @@ def test_the_rounding_of_a_fixed_parameter_is_allowed_for():
 
     # In float32, 1 - b is wrong in its third digit.
     box, where = black_box(Average, dtype="float32"), {"b": "0.99999", "d": 1}
-    assert conforms(box, Regression(), reference=reference, where=where, budget=0.5).verdict == "survived"
+    assert conforms(box, Regression(), reference=reference, where=where, effort="quick").verdict == "survived"
 
 
 def test_an_unstable_formula_parts_from_the_reference_but_refutes_no_theorem():

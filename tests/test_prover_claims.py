@@ -86,7 +86,7 @@ def test_gradient_descent_for_every_horizon():
     ("bound", "part"), [("D^2/(2 eta) + 0.999 eta G^2 T/2", "step"), ("0.999 D^2/(2 eta) + eta G^2 T/2", "start")]
 )
 def test_a_wrong_constant_is_not_proved(bound, part):
-    result = prove(DESCENT.bound(bound), potential=DISTANCE, budget=8)
+    result = prove(DESCENT.bound(bound), potential=DISTANCE)
     assert not result and f"the {part} fails" in result.reason
 
 
@@ -94,25 +94,25 @@ def test_the_step_is_the_learners_own():
     def uphill(domain, start, eta):
         return Learner(init=lambda: start, update=lambda w, g: domain.project(w + eta * g))
 
-    result = prove(DESCENT.replace(learner=uphill), potential=DISTANCE, budget=8)
+    result = prove(DESCENT.replace(learner=uphill), potential=DISTANCE)
     assert result.verdict == "refuted" and all(word in result.reason for word in ("the step fails", "w = ", "g = "))
 
 
 def test_a_potential_that_ends_below_zero_proves_nothing():
-    result = prove(DESCENT.bound("eta G^2 T/2"), potential=f"{DISTANCE} - D^2/(2 eta)", budget=8)
+    result = prove(DESCENT.bound("eta G^2 T/2"), potential=f"{DISTANCE} - D^2/(2 eta)")
     assert not result and "the conclusion fails" in result.reason
 
 
 def test_names_that_only_the_potential_uses_add_no_hypothesis():
     claim = Claim("sum(a) <= 1", where={"a": EachRound(Interval(0, 1)), "v": Interval("c", 0), "c": Reals()})
-    assert prove(claim, potential="v", invariant="c > 1", budget=8).verdict == "refuted"
+    assert prove(claim, potential="v", invariant="c > 1").verdict == "refuted"
 
 
 def test_bayes_over_two_models_for_every_horizon():
     two = catalogue("bayes-finite").set(N=2, K=2)
     assert prove(two, **POSTERIOR).verdict == "proved"
-    assert prove(two.scale("0.999"), **POSTERIOR, budget=8).verdict == "refuted"
-    wrong = prove(two, potential=POSTERIOR["potential"], invariant="state == log(prior)", budget=8)
+    assert prove(two.scale("0.999"), **POSTERIOR).verdict == "refuted"
+    wrong = prove(two, potential=POSTERIOR["potential"], invariant="state == log(prior)")
     assert wrong.verdict == "undecided" and "invariant" in wrong.reason
 
 

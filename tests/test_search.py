@@ -10,6 +10,7 @@ from regretcheck import (
     Box,
     Claim,
     EachRound,
+    Experts,
     InputError,
     Interval,
     Learner,
@@ -63,6 +64,27 @@ def test_a_flat_objective_is_beaten_by_reacting_to_the_play():
     turning = Learner(lambda: np.array([0.3]), lambda w, g: (w + 1 + jnp.sqrt(0.6)) % 2 - 1)
     claim = Claim("sum([loss > 0]) <= T - 1", setting=OnlineLinear(Box(-1, 1, 1), Box(-1, 1, 1)), learner=turning)
     assert check(claim.set(T=300), effort="quick", shrink=False).verdict == "refuted"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_regime_where_the_bound_is_tight_does_not_hide_a_wrong_term(seed):
+    # Prod needs -ln(1 - eta) <= eta + eta^2, which fails past 0.684. The ratio also tends to 1 as eta tends to 0.
+    def prod(N, eta):
+        return Learner(lambda: jnp.ones(N), lambda w, z: w * (1 - eta * z), lambda w: w / w.sum())
+
+    claim = Claim(
+        "regret_u <= log(N)/eta + eta * sum(dot(u, z^2))",
+        setting=Experts(Box(-1, 1)),
+        learner=prod,
+        where={"eta": Interval(0, "0.72", open="lower")},
+    )
+    assert check(claim, seed=seed, shrink=False).verdict == "refuted"
+
+
+def test_a_fault_a_hair_from_the_end_of_an_interval():
+    # The left side peaks at 1/e, where h is about 1/T^2.
+    claim = Claim("T^2 * h * exp(-T^2 * h) <= 0.36", where={"h": Interval(0, 1), "T": 5000})
+    assert check(claim, effort="quick", shrink=False).verdict == "refuted"
 
 
 def test_the_widest_counterexample_is_reported_beside_the_smallest():

@@ -18,6 +18,7 @@ from .strategies import drawn_scripts
 FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
 MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that
 SCRIPTS = 48
+TIGHT = 1e-3
 
 
 class Adversary:
@@ -87,11 +88,22 @@ class Adversary:
                 yield from self._sweep(
                     ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep
                 )
+            yield from self._scouted(leader, work, sweep) if sweep > 1 else ()
             for _ in range(min(sweep, 2)):
                 if sizes := self._next_sizes():
                     yield from self._sweep(self.ladder(sizes), max(FIRST_WORK, work / 8), leader, sweep)
             if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):
                 return
+
+    def _scouted(self, ladder: Ladder, work: float, sweep: int) -> Iterator[tuple[Ladder, int]]:
+        """Attack each term of the bound. Once the whole is all but tight, that is where most is left to find."""
+        tight = max(rung.merit for rung in ladder.rungs.values()) > -TIGHT
+        for scout in ladder.scouts:
+            for _, T in self._sweep(scout, work * (2 if tight else 0.25) / len(ladder.scouts), scout, sweep):
+                if points := scout.feasible(T)[:2]:
+                    ladder.adopt(points)
+                    yield ladder, T
+                    scout.rungs[T].points = [p for p in scout.rungs[T].points if p.merit <= 0]
 
     def _next_sizes(self) -> dict[str, int] | None:
         """The first sizes still waiting whose program should be affordable. The second is always tried."""
@@ -164,5 +176,6 @@ class Adversary:
 
     def guests(self, ladder: Ladder, T: int) -> list[Point]:
         """The best points of this horizon at the other dimensions."""
-        best = [(other, point) for other in self.ladders if other is not ladder for point in other.feasible(T)[:1]]
+        others = [other for other in self.ladders if other.program is not ladder.program and not ladder.yardstick]
+        best = [(other, point) for other in others for point in other.feasible(T)[:1]]
         return [ladder.moves.embedded(point, other.space) for other, point in best for _ in range(2)]

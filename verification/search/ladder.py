@@ -1,7 +1,9 @@
 """The search at fixed dimensions: a ladder of horizons, each started from its neighbours' best."""
 
+import copy
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -57,10 +59,25 @@ class Ladder:
         self.bits_lost = 0.0  # by the certifier in each round, once that has stopped it
         self.undefined: list[Point] = []  # NaN in floats, for the certifier to look at
         self.size = sum(kernel.size for kernel in objective.forward)
+        self.yardstick = 0
         effort.spend(self.size * PER_COMPILED_OPERATION)
 
+    @cached_property
+    def scouts(self) -> list["Ladder"]:
+        """Searches of their own on the same kernels, one for each term of the bound. Only their merits' signs agree."""
+        scouts = [copy.copy(self) for _ in range(self.objective.yardsticks)]
+        for k, scout in enumerate(scouts, 1):
+            scout.yardstick, scout.rungs, scout.styles, scout.undefined = k, {}, [], []
+        return scouts
+
+    def adopt(self, points: Sequence[Point]) -> None:
+        """Keep those of a scout's points that are good by this ladder's measure too."""
+        rung = self.rungs.setdefault(len(points[0].rows), Rung())
+        rung.points = best_distinct([*rung.points, *self.scored(points)], KEPT)
+
     def _batch(self, points: Sequence[Point]) -> Batch:
-        return Batch(self.objective, np.stack([p.given for p in points]), np.stack([p.rows for p in points]))
+        given, rows = np.stack([p.given for p in points]), np.stack([p.rows for p in points])
+        return Batch(self.objective, given, rows, self.yardstick)
 
     def _most_lanes(self, T: int) -> int:
         floats = (T + 1) * (len(self.objective.states) + 8 * len(self.space.row) + 1)

@@ -64,6 +64,8 @@ class Moves:
         """The point at another horizon. Its opening, middle and ending may stretch by different amounts."""
         rows, old, kind = point.rows, len(point.rows), self.random.random()
         period = self.random.choice(PERIODS)
+        if old != T and self.random.random() < (0.25 if rows.size else 0.8):
+            point = Point(self._by_ends(point.given, (old / T) ** self.random.choice((0.5, 1, 2))), rows)
         if kind < 0.04:
             return Point(point.given, rows[np.arange(T) % old])
         if kind < 0.4 and old != T and old > 3 and rows.size:
@@ -175,7 +177,15 @@ class Moves:
             return np.where(some, self._values(given.shape, typical), given)
         if kind < 0.4:
             return np.where(some, given * self._log_uniform(1e-3, 2), given)
+        if kind < 0.5:
+            return np.where(some, self._by_ends(given, self._log_uniform(0.2, 5)), given)
+        if kind < 0.55:
+            return np.where(some, np.sign(given) * (1 - self._log_uniform(1e-10, 0.1)), given)
         return given + some * self.noise.normal(0, self._log_uniform(1e-3, 0.5), len(given))
+
+    def _by_ends(self, given: np.ndarray, factor: float) -> np.ndarray:
+        """With each distance to the nearer end scaled. What matters at a distance of 1/T^2, steps cannot find."""
+        return np.where(np.abs(given) > 0.8, np.sign(given) * (1 - (1 - np.abs(given)) * factor), given)
 
     def embedded(self, point: Point, source: Space) -> Point:
         """A point of other dimensions, with new entries copied from old ones or set to one value."""

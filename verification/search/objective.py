@@ -6,58 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..tracing.program import Program
-from ..tracing.tape import END, ROUND, START, Node, array, each, fold, needed, select
-from ..tracing.values import Comparison
+from ..tracing.tape import END, ROUND, START, Node, each, needed, select
+from . import scores
 from .adjoint import pull_back
 from .native import LANES, Kernel
 from .space import Point, Space
 
 INFEASIBLE = -1e12  # merits below this belong to points that break a hypothesis
-SLACK = 1e-14  # rounding that a hypothesis is forgiven here; the certifier forgives none
 ROUNDING = 2.0**-50
-
-
-def _terms(node: Node) -> list[Node]:
-    terms: list[Node] = []
-    pending = [node]
-    while pending and len(terms) + len(pending) < 50:
-        node = pending.pop()
-        if node.op in ("add", "sub", "neg"):
-            pending += node.args
-        else:
-            terms.append(node)
-    return terms + pending
-
-
-def _excess(small: Node, large: Node, *, absolute: bool, symmetric: bool) -> Node:
-    """small - large, relative to the size of `large` or of both. NaN where that is undefined."""
-    gap = abs(small - large) if absolute else small - large
-    if small.tape.zero in (small, large):  # `a - b <= 0` is judged as `a <= b` would be
-        terms = _terms(large if small is small.tape.zero else small)
-        scale = fold("add", abs(array(terms))) if len(terms) > 1 else small.tape.one
-    else:
-        scale = abs(small) + abs(large) if symmetric else abs(large)
-    scale = select(each("eq", scale, 0), abs(gap), scale)
-    # 0 <= 0 says little, and must not hide the points that say more.
-    excess = select(each("eq", scale, 0), -1, each("ratio", gap, scale))
-    return select(each("eq", gap, -np.inf), -1, excess)
-
-
-def _score(goal: Comparison) -> Node:
-    """Above 0 where the claim fails. For an inequality between positive sides, their ratio less 1."""
-    identity = goal.sign == "=="
-    pairs = zip(goal.small, goal.large, strict=True)
-    return fold("max", [_excess(*pair, absolute=identity, symmetric=identity) for pair in pairs])
-
-
-def _violation(hypothesis: Comparison) -> Node:
-    total = hypothesis.small[0].tape.zero
-    for small, large in zip(hypothesis.small, hypothesis.large, strict=True):
-        if hypothesis.sign != "!=":
-            total += each("max", _excess(small, large, absolute=hypothesis.sign == "==", symmetric=True), 0)
-        if hypothesis.sign in ("<", "!="):
-            total += each("eq", small - large, 0) * (100 * SLACK)
-    return select(each("isnan", total), 1, total) if hypothesis.stage == START else total
 
 
 class Objective:
@@ -67,7 +23,8 @@ class Objective:
         """`on_sizes` names hypotheses that the choice of horizons takes care of."""
         self.program, self.space, self.tape = program, Space(program), program.tape
         tape, space = self.tape, self.space
-        self.T = [program.T if program.T.op == "input" else tape.input()]
+        self.options = [program.T if program.T.op == "input" else tape.input(), tape.input()]  # T, and the yardstick
+        self.yardsticks = max(map(len, scores.yardsticks(program.goal)))
         links = dict(program.states)
 
         def running(first: float, update: Callable[[Node], Node]) -> Node:
@@ -75,7 +32,7 @@ class Objective:
             links[state] = tape.constant(first), update(state)
             return each("last", links[state][1])
 
-        score, violations = _score(program.goal), dict.fromkeys((START, ROUND, END), tape.zero)
+        score, violations = scores.score(program.goal, self.options[1]), dict.fromkeys((START, ROUND, END), tape.zero)
         if program.goal.each_round:
             looked_at = each("le", (space.given[0] + 1) / 2 * program.T, program.t)
             this_round = score
@@ -84,7 +41,7 @@ class Objective:
             # The ladder passes through horizons that a hypothesis on sizes alone rules out.
             inputs = {n for n in needed(hypothesis.small + hypothesis.large) if n.op == "input"}
             if hypothesis.name not in on_sizes or inputs - {program.T}:
-                violations[hypothesis.stage] += _violation(hypothesis)
+                violations[hypothesis.stage] += scores.violation(hypothesis)
         violation = violations[START] + violations[END]
         if violations[ROUND] is not tape.zero:
             violation += running(0, lambda total: total + violations[ROUND])
@@ -115,7 +72,7 @@ class Objective:
     @cached_property
     def forward(self) -> tuple[Kernel, Kernel, Kernel]:
         return (
-            Kernel([list(self.space.given), self.T], [self.constants, self.firsts]),
+            Kernel([list(self.space.given), self.options], [self.constants, self.firsts]),
             Kernel(self.round_inputs, [self.nexts]),
             Kernel([self.constants, list(self.finals.values())], [[self.score, self.violation]]),
         )
@@ -134,7 +91,7 @@ class Objective:
             self.nexts, d_states, [self.constants, row, self.states], noise
         )
         (d_given, _), start_noise = pull_back(
-            self.constants + self.firsts, d_constants + d_states, [given, self.T], noise
+            self.constants + self.firsts, d_constants + d_states, [given, self.options], noise
         )
         return (
             Kernel([self.constants, finals, [penalty]], [d_end, d_finals, [end_noise]]),
@@ -142,7 +99,7 @@ class Objective:
                 [*self.round_inputs, d_constants, d_states, [noise]],
                 [[a + b for a, b in zip(d_constants, d_round, strict=True)], d_before, [round_noise], d_row],
             ),
-            Kernel([given, self.T, d_constants, d_states, [noise]], [d_given, [start_noise]]),
+            Kernel([given, self.options, d_constants, d_states, [noise]], [d_given, [start_noise]]),
         )
 
     @cached_property
@@ -170,13 +127,13 @@ def unpacked(x: np.ndarray) -> np.ndarray:
 class Batch:
     """Points of one horizon, laid out for the kernels, with room for their results."""
 
-    def __init__(self, objective: Objective, given: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, objective: Objective, given: np.ndarray, rows: np.ndarray, yardstick: int = 0) -> None:
         self.objective, self.count, self.rounds = objective, len(given), rows.shape[1]
         self.given, self.rows = packed(given[:, None]), packed(rows)
         for kernel, x in zip(objective.retractions, (self.given, self.rows), strict=True):
             if x.size:
                 kernel.bind(x, x)()
-        self.T = np.full((1, 1, 1, LANES), float(self.rounds))
+        self.options = np.array([self.rounds, yardstick], dtype=float).repeat(LANES).reshape(1, 1, 2, LANES)
         self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
         self.constants, self.report = self.room(len(objective.constants)), self.room(2)
 
@@ -192,7 +149,7 @@ class Batch:
     def _forward(self, states: np.ndarray) -> list[Callable[[], None]]:
         start, each_round, end = self.objective.forward
         before, after = (states[:-1], states[1:]) if len(states) > 1 else (states, states)
-        calls = [start.bind(self.given, self.T, self.constants, states[:1])]
+        calls = [start.bind(self.given, self.options, self.constants, states[:1])]
         if states.size:
             calls.append(each_round.bind(self.constants, self.t, self.rows, before, after))
         return [*calls, end.bind(self.constants, states[-1:], self.report)]
@@ -200,7 +157,7 @@ class Batch:
     def _merits(self, noise: np.ndarray | float) -> np.ndarray:
         score, violation = self.report[0, :, 0], self.report[0, :, 1]
         merit = score - noise * (ROUNDING * (1 + np.abs(score)))
-        return np.where(violation > SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation)
+        return np.where(violation > scores.SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation)
 
     def scores(self) -> np.ndarray:
         """Merits with no allowance for rounding. NaN where the claim is undefined in floats."""
@@ -224,7 +181,7 @@ class Batch:
         if states.size:
             backwards = self.t[::-1], self.rows[::-1], states[-2::-1]
             calls.append(each_round.bind(self.constants, *backwards, *sums, *sums, self.d_rows[::-1]))
-        calls.append(start.bind(self.given, self.T, *sums, self.d_given, noise))
+        calls.append(start.bind(self.given, self.options, *sums, self.d_given, noise))
 
         def evaluate() -> np.ndarray:
             for call in calls:

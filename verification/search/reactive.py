@@ -46,6 +46,6 @@ class Reactive:
         given = np.stack([p.given for p in points])
         batch = Batch(self.objective, given, np.stack([p.rows for p in points]))
         states = batch.room(len(self.objective.states))
-        self.objective.forward[0].bind(batch.given, batch.T, batch.constants, states)()
+        self.objective.forward[0].bind(batch.given, batch.options, batch.constants, states)()
         self.kernel.bind(batch.constants, batch.t, batch.rows, states, packed(rules[:, None]), batch.rows, states)()
         return list(map(Point, given, np.nan_to_num(unpacked(batch.rows))))
