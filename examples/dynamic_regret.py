@@ -1,6 +1,6 @@
 """A comparator that changes over time. Gradient descent pays for the length P of its path."""
 
-from regretcheck import Ball, Claim, EachRound, OnlineLinear, Positive, State
+from regretcheck import Ball, Claim, EachRound, OnlineLinear, Positive, Previous
 from regretcheck.algorithms import gradient_descent
 
 dynamic = Claim(
@@ -10,7 +10,7 @@ dynamic = Claim(
     where={
         "eta": Positive(),
         "u": EachRound(Ball(diameter="D")),
-        "u_before": State("start", "u"),
-        "P": "sum(min(t - 1, 1) * norm(u - u_before))",  # round 1 has no move to pay for
+        "u_before": Previous("u"),
+        "P": "sum(norm(u - u_before))",
     },
 )

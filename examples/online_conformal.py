@@ -1,13 +1,11 @@
 """A protocol of your own. A threshold q, told only whether the score was above it, misses at the rate alpha."""
 
-import jax.numpy as jnp
-
 from regretcheck import Claim, EachRound, Interval, Learner, Play, Positive, Setting
 
 conformal = Setting(
     score=EachRound(Interval(0, "B")),
     q=Play(learns="miss"),
-    miss=lambda score, q: jnp.where(score > q, 1.0, 0.0),
+    miss="[score > q]",
 )
 
 coverage = Claim(

@@ -1,6 +1,6 @@
 """A learner of your own. Optimistic gradient descent pays only for the changes in the gradient."""
 
-from regretcheck import Ball, Claim, Learner, OnlineLinear, Positive, State
+from regretcheck import Ball, Claim, Learner, OnlineLinear, Positive, Previous
 
 
 def optimistic_descent(domain, start, eta):
@@ -15,5 +15,5 @@ optimistic = Claim(
     "regret <= D^2/(2*eta) + eta/2 * sum(norm(g - g_before)^2)",
     setting=OnlineLinear(domain=Ball(diameter="D"), gradients=Ball(radius="G")),
     learner=optimistic_descent,
-    where={"eta": Positive(), "g_before": State("0*start", "g")},
+    where={"eta": Positive(), "g_before": Previous("g", first=0)},
 )

@@ -52,7 +52,5 @@ def check(
     result = checked(targets.one(claim), known)
     if not steps:
         return result
-    # If the theorem is false, some step fails on the very same run.
-    same_run = [result.evidence.witness] if result.verdict == "refuted" and result.evidence else []
-    lines = tuple(checked(result.claim.step(name), same_run) for name in result.claim.steps)
+    lines = tuple(checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps)
     return replace(result, steps=lines, seconds=result.seconds + sum(line.seconds for line in lines))

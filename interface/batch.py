@@ -34,6 +34,12 @@ class Seeded(Result):
         return super().to_json() | {"seeds": [{"seed": seed, "verdict": verdict} for seed, verdict in self.seeds]}
 
 
+def seed_range(seed: int, seeds: int) -> range:
+    if type(seed) is not int or type(seeds) is not int or not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"a seed is an integer, and so is their number, from 1 to the limit of {MAX_SEEDS}")
+    return range(seed, seed + seeds)
+
+
 def check_all(
     claims: Iterable[Claim | str | Path],
     *,
@@ -59,12 +65,11 @@ def check_all(
         each: called with each result in order. After an error or Ctrl-C, it gets all that had finished.
         bar: opens a progress bar.
     """
-    if type(seed) is not int or type(seeds) is not int or not 1 <= seeds <= MAX_SEEDS:
-        raise InputError(f"a seed is an integer, and so is their number, from 1 to the limit of {MAX_SEEDS}")
+    each_seed = seed_range(seed, seeds)
     Effort(effort, budget)  # refuses a bad one before any worker starts
     named = [claims] if isinstance(claims, Claim | str | Path) else claims
     stated = [c for item in named for c in ([item] if isinstance(item, Claim) else targets.load(item))]
-    tallies = [_Tally(claim, steps, range(seed, seed + seeds)) for claim in stated]
+    tallies = [_Tally(claim, steps, each_seed) for claim in stated]
     results: list[Result] = []
     options, due = dict(effort=effort, budget=budget, shrink=shrink), 0
 
@@ -84,9 +89,7 @@ def check_all(
             for (k, line, n), value in workers.finished():
                 tallies[k].add(line, n, value)
                 if line == THEOREM and tallies[k].has(THEOREM):
-                    # If the theorem is false, some step fails on the very same run.
-                    theorem = tallies[k].merged(THEOREM)
-                    same_run = [theorem.evidence.witness] if theorem.verdict == "refuted" and theorem.evidence else []
+                    same_run = tallies[k].merged(THEOREM).counterexamples
                     for step in tallies[k].lines.keys() - {THEOREM}:
                         submit(k, step, same_run)
                 while due < len(tallies) and all(map(tallies[due].has, tallies[due].lines)):

@@ -1,18 +1,23 @@
 """How far a bound could be tightened."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from . import certificates, patterns, report, targets
+from .batch import seed_range
 from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .bounds.parser import spelled
 from .results import Result
-from .verification.search.effort import Effort
+from .verification.outcome import Outcome
 from .verification.search.sizes import MAX_SEARCHED_ROUNDS
 from .verification.sharpness import Growth, Horizon, worst_cases
+from .workers import Bar, Crashed, Workers
+
+LONG = 4096  # a horizon that costs more than all the ladder below it is a task of its own
 
 
 @dataclass(frozen=True)
@@ -114,20 +119,44 @@ def tighten(
     constant: str | None = None,
     horizons: Sequence[int] = (),
     seed: int = 0,
+    seeds: int = 1,
     effort: str = "default",
     budget: float | None = None,
     out: str | Path | None = None,
-    progress: Callable[[float, str], None] | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    bar: Bar | None = None,
 ) -> Tightness:
     """Find the worst case at each horizon, and so the smallest constant that could be true.
 
     `constant` names a factor on one term of the statement; by default it is one on the whole bound.
-    `horizons` replaces the doubling ladder. The other arguments are those of `check`.
+    `horizons` replaces the doubling ladder. The other arguments are those of `check_all`.
     """
     if not all(isinstance(T, int) and 1 <= T <= MAX_SEARCHED_ROUNDS for T in horizons):
         raise InputError(f"horizons are integers from 1 to the limit of {MAX_SEARCHED_ROUNDS}, not {list(horizons)}")
     claim, name = targets.one(claim), constant and spelled(constant)
-    rows, growth = worst_cases(claim, name, sorted(horizons), seed, Effort(effort, budget, progress))
+    short, long = sorted({T for T in horizons if T < LONG}), [[T] for T in sorted(set(horizons)) if T >= LONG]
+    tasks = list(product([short, *long] if short or not long else long, seed_range(seed, seeds)))
+    with Workers(jobs, scheduler, bar) as workers:
+        for k, (some, n) in enumerate(tasks):
+            workers.submit(k, worst_cases, claim, constant=name, horizons=some, seed=n, effort=effort, budget=budget)
+        replies = [reply for _, reply in sorted(workers.finished(), key=lambda pair: pair[0])]
+    rows, growth = _merged(claim, replies)
     curve = tuple((o.sizes["T"], o.ratio) for o in (r.outcome for r in rows) if "T" in o.sizes and o.ratio is not None)
     results = (certificates.saved(Result(**vars(replace(row.outcome, curve=curve))), out) for row in rows)
     return Tightness(claim, name, tuple(results), tuple(rows), growth)
+
+
+def _merged(claim: Claim, replies: list[Any]) -> tuple[list[Horizon], Growth | None]:
+    """The worst case that any task found at each horizon, and then their doubts."""
+    rows, growth = [], None
+    for reply in replies:
+        crashed = isinstance(reply, Crashed)
+        found, fit = ([Horizon(Outcome(claim, "undecided", str(reply)), None)], None) if crashed else reply
+        rows, growth = rows + found, growth or fit
+    doubts = {row.outcome.reason: row for row in rows if row.outcome.verdict == "undecided"}
+    settled = sorted(
+        (row for row in rows if row.outcome.verdict != "undecided"),
+        key=lambda row: (row.outcome.sizes.get("T", 0), row.outcome.verdict == "refuted", row.needed or 0),
+    )
+    return [*{row.outcome.sizes.get("T"): row for row in settled}.values(), *doubts.values()], growth

@@ -220,3 +220,9 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(cli, cluster, pape
     ).start()
     ran = cli("check", *paper("slow"), "--scheduler", address)
     assert ran.status == 2 and "lost the connection" in ran.err and "Traceback" not in ran.err
+
+
+def test_tighten_shares_out_seeds_and_long_horizons(cli):
+    words = "tighten", "ogd-strong", "--horizons", "1,50,4096", "--seeds", "2", "--effort", "quick", "--json", "--jobs"
+    one, two = ([(r["sizes"], r["ratio"]) for r in cli(*words, jobs).results] for jobs in (1, 2))
+    assert one == two and [sizes["T"] for sizes, _ in one] == [1, 50, 4096]

@@ -55,6 +55,11 @@ class Outcome:
         return self.verdict in (("refuted",) if self.claim.expected == "refuted" else ("survived", "proved"))
 
     @property
+    def counterexamples(self) -> list[Witness]:
+        """What to try first on the steps of a proof: if the theorem is false, one fails on the very same run."""
+        return [self.evidence.witness] if self.verdict == "refuted" and self.evidence else []
+
+    @property
     def sizes(self) -> dict[str, int]:
         return self.evidence.witness.sizes if self.evidence else {}
 

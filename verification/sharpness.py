@@ -49,7 +49,13 @@ class Growth:
 
 
 def worst_cases(
-    claim: Claim, constant: str | None, horizons: Sequence[int], seed: int, effort: Effort
+    claim: Claim,
+    constant: str | None,
+    horizons: Sequence[int],
+    seed: int,
+    effort: str,
+    budget: float | None,
+    progress: Callable[[float, str], None] | None = None,
 ) -> tuple[list[Horizon], Growth | None]:
     if claim.statement.sign == "==":
         raise InputError("an identity has no constant to tighten")
@@ -59,7 +65,7 @@ def worst_cases(
     attacked = claim if constant is None else _solved_for(claim, constant)
     try:
         with np.errstate(all="ignore"):
-            judge = Judge(Adversary(attacked, seed, effort, horizons), shrink=False)
+            judge = Judge(Adversary(attacked, seed, Effort(effort, budget, progress), horizons), shrink=False)
 
             def row(evidence: Evidence) -> Horizon:
                 stated = evidence if constant is None else examine(claim, evidence.witness)

@@ -15,7 +15,7 @@ exp3_regret = Claim(
         "best_loss": lambda z: z.sum(axis=0).min(),
     },
     # This is no hypothesis of the theorem: the expectation has a term for each history of draws.
-    assume={"few-histories": "K^T <= 256"},
+    searched="K^T <= 256",
     id="exp3-regret",
     title="Expected regret of Exp3",
     source="Bubeck and Cesa-Bianchi 2012",

@@ -19,7 +19,7 @@ universal_portfolio = Claim(
     learner=betting.universal_portfolio,
     where={"prior": 1},
     # This is no hypothesis of the theorem: the exact integral has a term for each way to share the rounds.
-    assume={"few-terms": "T^(N - 1) <= 256"},
+    searched="T^(N - 1) <= 256",
     id="universal-portfolio",
     title="Regret of the universal portfolio with a uniform prior",
     source="Cover 1991; Cover and Ordentlich 1996",

@@ -57,7 +57,8 @@ def add_search(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    """The arguments of `Workers(arguments.jobs, arguments.scheduler, progress)`."""
+    """What makes more tasks, and where they run."""
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="search with N seeds, from --seed on")
     group = parser.add_argument_group("where to run").add_mutually_exclusive_group()
     group.add_argument("-j", "--jobs", type=int, metavar="N", help="how many processes (default: one for each core)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")

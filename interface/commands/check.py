@@ -20,7 +20,6 @@ from . import (
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
     parser.add_argument("--steps", action="store_true", help="attack each step of the proof too")
-    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="search with N seeds, from --seed on")
     parser.add_argument("--no-shrink", action="store_false", dest="shrink", help="stop at the first counterexample")
     add_changes(parser)
     add_search(parser)

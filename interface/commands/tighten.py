@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..exports import add_exports, export
-from . import Emit, add_changes, add_out, add_search, certificate_folder, progress, status
+from . import Emit, add_changes, add_out, add_search, add_workers, certificate_folder, progress, status
 
 
 def horizons(text: str) -> list[int]:
@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--horizons", type=horizons, default=[], metavar="T,T,...", help="in place of 1, 2, 4, ...")
     add_changes(parser)
     add_search(parser)
+    add_workers(parser)
     add_out(parser)
     add_exports(parser)
 
@@ -28,9 +29,10 @@ def run(arguments: Namespace, emit: Emit) -> int:
     if name and name not in claim.definitions:
         claim = claim.define(name, 1)
     claim, out = claim.apply(arguments.changes), certificate_folder(arguments)
-    options = dict(seed=arguments.seed, effort=arguments.effort, budget=arguments.budget, out=out)
-    with progress(claim.id) as update:
-        found = tighten(claim, constant=name, horizons=arguments.horizons, progress=update, **options)
+    options = {
+        key: vars(arguments)[key] for key in ("horizons", "seed", "seeds", "effort", "budget", "jobs", "scheduler")
+    }
+    found = tighten(claim, constant=name, out=out, bar=progress, **options)
     document = found.to_json()
     emit(str(found), *document["results"], summary=document["summary"])
     export(arguments, [found.overall])

@@ -17,7 +17,7 @@ from ..certifier.certify import FIRST_BITS
 from ..certifier.machine import Machine
 from ..tracing.program import NeedsFixedHorizon, Program
 from ..tracing.tape import END, ROUND, START, Node, Untraceable, array, each, needed, select
-from ..tracing.values import Input, Value
+from ..tracing.values import Value
 from ..witness import Witness
 from . import boxed_plays
 

@@ -157,7 +157,9 @@ class Batch:
     def _merits(self, noise: np.ndarray | float) -> np.ndarray:
         score, violation = self.report[0, :, 0], self.report[0, :, 1]
         merit = score - noise * (ROUNDING * (1 + np.abs(score)))
-        return np.where(violation > scores.SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation)
+        return np.where(
+            violation > scores.SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation
+        )
 
     def scores(self) -> np.ndarray:
         """Merits with no allowance for rounding. NaN where the claim is undefined in floats."""
