@@ -51,17 +51,22 @@ class Records:
 
 
 def cma_es(task, seed, limit):
-    """With restarts that double the population, and a diagonal covariance past 100 variables."""
+    """With restarts that double the population. Past 100 variables the covariance is diagonal.
+
+    Past 200, a penalty keeps it in the box, which there did better than the library's own bounds.
+    """
     import cma
 
     records, n = Records(task, limit), int(np.prod(task.shape))
     rng, population = np.random.default_rng(seed), 4 + int(3 * np.log(n))
+    options = {"verbose": -9, "CMA_diagonal": n > 100, "tolfun": 1e-7, "bounds": [None, None] if n > 200 else [-1, 1]}
     while not records.over:
-        options = {"seed": int(rng.integers(1, 2**31)), "verbose": -9, "CMA_diagonal": n > 100, "popsize": population}
-        strategy = cma.CMAEvolutionStrategy(rng.uniform(-0.5, 0.5, n), 0.5, options | {"tolfun": 1e-7})
+        restart = {"seed": int(rng.integers(1, 2**31)), "popsize": population}
+        strategy = cma.CMAEvolutionStrategy(rng.uniform(-0.5, 0.5, n), 0.5, options | restart)
         while not records.over and not strategy.stop():
-            points = strategy.ask()
-            strategy.tell(points, [-records(x) for x in points])
+            points = np.array(strategy.ask())
+            outside = 0.1 * np.mean((points - points.clip(-1, 1)) ** 2, axis=1)
+            strategy.tell(list(points), [penalty - records(x) for x, penalty in zip(points, outside, strict=True)])
         population *= 2
     return records.confirmed()
 

@@ -123,7 +123,8 @@ class Parser:
 
     def chain(self) -> tuple[list[tuple[str, Expr]], list[str]]:
         """Each side with its text, and the relation signs between them. An "and" starts a new chain."""
-        sides, signs = [], []
+        sides = []
+        signs: list[str] = []
         while True:
             start = self.next.start
             expression = self.sum()

@@ -149,7 +149,8 @@ def tighten(
 
 def _merged(claim: Claim, replies: list[Any]) -> tuple[list[Horizon], Growth | None]:
     """The worst case that any task found at each horizon, and then their doubts."""
-    rows, growth = [], None
+    rows: list[Horizon] = []
+    growth = None
     for reply in replies:
         crashed = isinstance(reply, Crashed)
         found, fit = ([Horizon(Outcome(claim, "undecided", str(reply)), None)], None) if crashed else reply

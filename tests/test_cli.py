@@ -168,6 +168,21 @@ def test_any_damage_gives_a_verdict_or_a_clear_error(certificate, data):
         assert str(result) and (result.verdict == "undecided" or result.ratio > 1)
 
 
+def test_a_stored_certificate_of_format_1_still_verifies(cli):
+    ran = cli("replay", Path(__file__).parent / "format-1.json", "--json")
+    assert ran.status == 0 and ran.results[0]["sizes"] == {"T": 12, "N": 2}
+    assert ran.results[0]["ratio"] == pytest.approx(2.885234701 / 2.884053773)
+
+
+def test_a_second_run_compiles_nothing(tmp_path):
+    def compiled():
+        command = [sys.executable, "-m", "regretcheck", "check", "ogd-regret", "--effort", "quick"]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"REGRETCHECK_CACHE": str(tmp_path)})
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.o")}
+
+    assert compiled() == compiled() != {}
+
+
 def test_a_cut_certificate_is_bad_input(cli, certificate, write):
     assert "not a sound certificate" in cli("replay", write("cut.json", certificate.read_text()[:200])).err
 
