@@ -92,7 +92,9 @@ def main():
             np.savetxt(Path(folder, f"{T}.csv"), np.random.default_rng(T).random((T, 2)), delimiter=",")
         print("| command | first run, s | second run, s | MB |\n|---|---|---|---|")
         for command in COMMANDS:
-            if any(fnmatch.fnmatch(command, g) for g in arguments.commands) and not fnmatch.fnmatch(command, arguments.skip):
+            if any(fnmatch.fnmatch(command, g) for g in arguments.commands) and not fnmatch.fnmatch(
+                command, arguments.skip
+            ):
                 with tempfile.TemporaryDirectory() as cache:
                     first, memory = timed(command, folder, cache)
                     second = f"{timed(command, folder, cache)[0]:.2f}" if first < 15 else ""

@@ -1,7 +1,7 @@
 """Numbers in users' data, read exactly and written so that they read back exactly."""
 
 import re
-from decimal import Context, Inexact
+from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from functools import lru_cache
 
@@ -23,7 +23,9 @@ def exact(text: str) -> Cell:
     # numpy.savetxt prints the float 0.1 as 1.000000000000000056e-01, where every other program prints 0.1.
     if _SAVETXT.fullmatch(word) and f"{float(word):.18e}" == word:
         word = repr(float(word))
-    if _DECIMAL.fullmatch(word) or _FRACTION.fullmatch(word):
+    if _DECIMAL.fullmatch(word):
+        return Fraction(*Decimal(word).as_integer_ratio())  # twice as fast as Fraction(word)
+    if _FRACTION.fullmatch(word):
         return Fraction(word)
     if word.endswith("%") and _DECIMAL.fullmatch(share := word[:-1].rstrip()):
         return Fraction(share) / 100

@@ -6,6 +6,7 @@ from ..bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
 from .blackbox import boxed_plays
 from .certifier.certify import Finding, certify
 from .certifier.machine import Watch
+from .collector import seldom_collecting
 from .outcome import Evidence
 from .tracing.program import NeedsFixedHorizon, Program
 from .witness import Witness
@@ -19,6 +20,7 @@ def traced(claim: Claim, sizes: dict[str, int]) -> Program:
         return Program(claim, sizes)
 
 
+@seldom_collecting()
 def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evidence:
     """What the certifier finds. Sizes or shapes that do not fit the claim are an `InputError`."""
     ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}

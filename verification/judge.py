@@ -15,6 +15,7 @@ from . import refute
 from .audit import closeness, cost, examined, near, seconded, sharpest, violated, within_reach
 from .blackbox import boxed_plays
 from .certifier.certify import OVERFLOW
+from .collector import seldom_collecting
 from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search.adversary import Adversary
@@ -27,6 +28,7 @@ from .tracing.tape import Untraceable
 from .witness import Witness
 
 
+@seldom_collecting()
 def decide(
     claim: Claim,
     *,

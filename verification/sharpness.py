@@ -15,6 +15,7 @@ from ..bounds.errors import InputError
 from ..bounds.formula import Formula, Relation, formula
 from .audit import closeness, seconded, sharpest
 from .blackbox import boxed_plays
+from .collector import seldom_collecting
 from .examine import examine
 from .judge import Judge
 from .outcome import Evidence, Outcome, Verdict
@@ -48,6 +49,7 @@ class Growth:
     rounds: tuple[int, int]
 
 
+@seldom_collecting()
 def worst_cases(
     claim: Claim,
     constant: str | None,

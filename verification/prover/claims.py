@@ -45,8 +45,7 @@ class FixedSizes:
 
     def __init__(self, program: Program, sizes: dict[str, int], work: Work) -> None:
         self.program, self.sizes, self.work = program, sizes, work
-        shapes = program.claim.input_shapes(sizes)
-        if sum(map(math.prod, shapes.values())) > MAX_INPUTS or len(program.operations) > MAX_OPERATIONS:
+        if len(program.operations) > MAX_OPERATIONS:
             raise GiveUp("the program is too large")
         if has_rounds(program) and "T" not in sizes:
             raise GiveUp("it runs over rounds, but has no horizon")
@@ -147,6 +146,8 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
     reason, whole = "", _whole(claim)
 
     def program(sizes: dict[str, int]) -> Program:
+        if sum(map(math.prod, claim.input_shapes(sizes).values())) > MAX_INPUTS:
+            raise GiveUp("the program is too large")
         key = at({name: n for name, n in sizes.items() if name != "T"})
         if key not in programs or programs[key].sizes.get("T", sizes.get("T")) != sizes.get("T"):
             programs[key] = traced(claim, sizes)

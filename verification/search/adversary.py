@@ -18,7 +18,8 @@ from .strategies import drawn_scripts
 FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
 MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that
 SCRIPTS = 48
-TIGHT = 1e-3
+FEW_ROUNDS = 3
+TIGHT = 1e-3  # a ratio this near 1 has little left to gain
 
 
 class Adversary:
@@ -149,8 +150,8 @@ class Adversary:
         shortest, gained = (max if self.sizes.only else min)(covered), False
         merits: list[float] = []
         for T in sorted({*rungs, *extra}):
-            # The first ladder reaches a horizon that counts, whatever that costs.
-            owed = sweep == 0 and shortest >= T
+            # Whatever that costs, the first ladder reaches a horizon that counts, and one in which the state moves.
+            owed = sweep == 0 and max(shortest, FEW_ROUNDS) >= T
             growing = (
                 len(merits) > 1 and merits[-1] > INFEASIBLE and merits[-1] - merits[-2] > 0.02 * abs(merits[-1]) + 1e-9
             )
