@@ -83,7 +83,6 @@ def timed(command, folder, cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="*", default=["*"], help="globs of the commands")
-    parser.add_argument("--skip", default="", help="a glob of commands to leave out")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
@@ -92,9 +91,7 @@ def main():
             np.savetxt(Path(folder, f"{T}.csv"), np.random.default_rng(T).random((T, 2)), delimiter=",")
         print("| command | first run, s | second run, s | MB |\n|---|---|---|---|")
         for command in COMMANDS:
-            if any(fnmatch.fnmatch(command, g) for g in arguments.commands) and not fnmatch.fnmatch(
-                command, arguments.skip
-            ):
+            if any(fnmatch.fnmatch(command, glob) for glob in arguments.commands):
                 with tempfile.TemporaryDirectory() as cache:
                     first, memory = timed(command, folder, cache)
                     second = f"{timed(command, folder, cache)[0]:.2f}" if first < 15 else ""

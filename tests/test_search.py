@@ -87,6 +87,12 @@ def test_a_fault_a_hair_from_the_end_of_an_interval():
     assert check(claim, effort="quick", shrink=False).verdict == "refuted"
 
 
+@pytest.mark.parametrize("id", ["adam-regret", "ftrl-is-gd-constrained", "aggregation-logloss-large-step"])
+def test_a_counterexample_has_no_far_scale_that_it_does_not_need(id):
+    values = [x for inputs in check(id).inputs.values() for x in np.ravel(inputs)]
+    assert all(abs(x.numerator) + x.denominator < 2000 for x in values), values
+
+
 def test_the_widest_counterexample_is_reported_beside_the_smallest():
     result = check(catalogue("ew-tuned").set(N=2))
     T, ratio = result.widest.witness.rounds, result.widest.finding.ratio

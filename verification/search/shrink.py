@@ -13,6 +13,7 @@ from .ladder import Ladder
 from .space import Point
 
 GRIDS = (1, 2, 5, 10, 50, 100, 1000, 10**4, 10**6, 10**9, None)
+MODERATE = (0.5, 0.65, 0.8)  # coordinates that stand for about 1, 10 and 300
 SHRINK_WORK = 12e6  # nanoseconds for one try at a smaller size
 
 
@@ -84,7 +85,7 @@ def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
         trial = frozen.copy()
         trial[part.columns] = True
         old = point.given[part.columns]
-        plain = [np.zeros_like(old), np.round(old / part.chart.typical) * part.chart.typical, np.round(old)]
+        plain = [np.zeros_like(old), np.round(old) * part.has_plain_corners, *(old.clip(-x, x) for x in MODERATE)]
         starts = [Point(point.given.copy(), point.rows) for _ in range(4 * len(plain))]
         for k, start in enumerate(starts):
             start.given[part.columns] = plain[k // 4]
@@ -95,10 +96,20 @@ def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
     if not point.rows.size:
         return point
     typical = ladder.space.typical[1]
+    reach = np.ones_like(typical)
+    for part in (part for part in ladder.space.of(each_round=True) if not part.has_plain_corners):
+        tamed = [Point(point.given, point.rows.copy()) for _ in MODERATE]
+        for x, other in zip(MODERATE, tamed, strict=True):
+            other.rows[:, part.columns] = other.rows[:, part.columns].clip(-x, x)
+        point, reach[part.columns] = next(
+            ((p, x) for p, x in zip(ladder.scored(tamed), MODERATE, strict=True) if p.merit > above), (point, 1)
+        )
     for _ in range(int(np.clip(1e8 / cost, 1, 20))):
         snapped = [np.round(point.rows / typical * n) * typical / n for n in (1, 2, 10)]
         moved = [ladder.moves.mutated(point).rows for _ in range(16)]
-        options = [Point(point.given, rows) for rows in (*snapped, *moved, *_repeats(point.rows, T))]
+        options = [
+            Point(point.given, rows.clip(-reach, reach)) for rows in (*snapped, *moved, *_repeats(point.rows, T))
+        ]
         before = _roughness(point)
         options = [p for p in options if _roughness(p) < before]
         point = min(
@@ -150,5 +161,6 @@ def _height(x: Fraction) -> int:
 def _simpler(x: Fraction) -> list[Fraction]:
     near = [x.limit_denominator(q) for q in (1, 2, 3, 5, 10, 30, 100, 1000, 10**5)]
     decimals = [Fraction(Context(digits).divide(x.numerator, x.denominator)) for digits in (1, 2, 4)]
-    options = {Fraction(0), Fraction(1 if x > 0 else -1), *near, *decimals}
+    round_numbers = [(1 if x > 0 else -1) * Fraction(n) ** (1 if abs(x) > 1 else -1) for n in (1, 2, 3, 10, 100, 1000)]
+    options = {Fraction(0), *round_numbers, *near, *decimals}
     return sorted((y for y in options if _height(y) < _height(x)), key=_height)

@@ -41,6 +41,13 @@ class Part:
     def chart(self) -> Chart:
         return chart(self.point.domain, self.ends)
 
+    @property
+    def has_plain_corners(self) -> bool:
+        """Whether the coordinates 1 and -1 stand for points of the edge, and not for 1e12 or 1e-12."""
+        return self.chart.typical == 1 and not (
+            any(self.ends.values()) or getattr(self.point.domain, "positive", False)
+        )
+
     def cut(self, coordinates: np.ndarray) -> np.ndarray:
         return coordinates[..., self.columns].reshape(coordinates.shape[:-1] + self.point.nodes.shape)
 
