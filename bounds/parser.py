@@ -33,6 +33,7 @@ INDICATORS = {sign: f"is_{relation.__name__}" for sign, relation in RELATIONS.it
 _SPELLINGS = {
     "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "**": "^", "=": "==",
     "≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "‖": "||", "∥": "||", "∧": "and",
+    "log_2": "log2", "log_10": "log10",
 }  # fmt: skip
 # Taken for names, these would be read as factors of a product.
 _WORDS = (
@@ -102,7 +103,7 @@ class Parser:
         kind, text = str(match.lastgroup), match.group()
         if text.lower() == "and":
             return Token("sign", "and", *match.span())
-        return Token(kind, spelled(text) if kind == "name" else _SPELLINGS.get(text, text), *match.span())
+        return Token(kind, _SPELLINGS.get(text) or (spelled(text) if kind == "name" else text), *match.span())
 
     @property
     def next(self) -> Token:
@@ -135,7 +136,8 @@ class Parser:
                 self.refuse("a relation is missing before this 'and'")
             signs.append(self.take().text)
         if self.next.kind != "end":
-            self.refuse(f"unexpected {self.next.text!r}" + "; join relations with 'and'" * (self.next.text in ",&;"))
+            hint = "; write decimals with a point, and join relations with 'and'" * (self.next.text in ",&;")
+            self.refuse(f"unexpected {self.next.text!r}{hint}")
         if signs[-1:] == ["and"]:
             self.refuse("a relation is missing after 'and'")
         return sides, signs
@@ -164,7 +166,9 @@ class Parser:
                 factors, divided = [quotient(sympy.Mul(*factors, evaluate=False), self.signed())], True
                 continue
             if self.next.text == "*":
-                self.take()
+                starred, star = self.touching(), self.take()
+                if starred and self.next.text in ("+", "-") and not self.touching():
+                    self.refuse("this * may be part of a name; write w_star for that, or a*(-b) for a product", star)
             elif divided:
                 self.refuse("a/b c may mean (a/b) c or a/(b c); add brackets or a *")
             elif self.next.kind == "number":
@@ -185,7 +189,11 @@ class Parser:
         return value
 
     def power(self) -> Expr:
-        base, sign = self.atom(), self.next
+        base = self.atom()
+        if self.next.text == "!":
+            base = sympy.factorial(base, evaluate=False)
+            self.take()
+        sign = self.next
         if sign.kind == "raised":
             digits = self.take().text.translate(str.maketrans(_RAISED, "0123456789-"))
             if len(digits) > MAX_DIGITS:
@@ -222,6 +230,8 @@ class Parser:
         self.take()
         if self.next.text in ("(", "[", "{") and self.touching():
             remedy = f"For a product write {token.text}*(...). In a claim, `where` can define any value in code."
+            if token.text.endswith("_") and self.next.text == "{":
+                self.refuse("a subscript is plain letters and digits, as in x_t and x_next", token)
             if self.next.text == "[":
                 self.refuse(f"formulas take no entries, as in {token.text}[i]. {remedy}", token)
             self.refuse(str(unknown("function", token.text, FUNCTIONS, remedy)), token)
@@ -249,6 +259,7 @@ class Parser:
         closer = self.closers.pop()
         if self.next.text != closer:
             nested = "; for bars inside bars write abs(...)" if "|" in closer else ""
+            nested += "; a formula holds no vector, but a function in `where` can" * (self.next.text == ",")
             self.refuse(f"expected {closer!r} to close the {opening.text!r}{nested}")
         self.take()
         return items
@@ -283,7 +294,7 @@ class Parser:
         operators = ("^",) if function.text == "√" else ("^", "*", "/")
         another_function = self.next.text == "√" or self.next.text in FUNCTIONS
         continues = self.starts_atom() and not (another_function and not self.touching())
-        if continues or self.next.text in operators or self.next.kind == "raised":
+        if continues or self.next.text in (*operators, "!") or self.next.kind == "raised":
             self.refuse(f"it is unclear where the argument of {function.text} ends; add brackets")
         return argument
 

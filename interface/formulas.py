@@ -50,6 +50,8 @@ def _refuse_slips(side: Formula, taken: Collection[str]) -> None:
         stem = re.split(r"[_0-9]", token.text)[0]
         if token.text not in taken or token.kind != "name":
             continue
+        if "_" in token.text[:-1] and (twin := token.text.replace("_", "")) in taken:
+            parser.refuse(f"{token.text} and {twin} may be one variable; spell them alike, or further apart", token)
         if token.text == "e":
             powers = [power for power in side.expr.atoms(sympy.Pow) if power.base == sympy.Symbol("e")]
             if following.text != "^" or not all(power.exp.free_symbols for power in powers):

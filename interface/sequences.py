@@ -180,6 +180,8 @@ class Reading:
                     if b <= a:
                         where = f"{self._called(column)} does not rise in {self.table.place(row)}"
                         raise InputError(f"{where}. The rows are the rounds in order, so sort them")
+            elif not (counts_rows(x) or holds_words(x)):
+                self.notes.append(f"{self._called(column)} was read as the rows' labels")
         return left
 
     def _take_unnamed(self, columns: list[Column]) -> list[Column]:

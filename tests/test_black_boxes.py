@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from numpy_learners import AdaGrad, Descent, Hedge, planted
+from numpy_learners import AdaGrad, Descent, Hedge, Ridge, planted
 
 from regretcheck import (
     Box,
@@ -20,6 +20,7 @@ from regretcheck import (
     black_box,
     catalogue,
     check,
+    evaluate,
 )
 
 
@@ -207,3 +208,32 @@ def test_bad_arguments():
         black_box(Descent, dtype=int)
     with pytest.raises(ValueError, match="timeout"):
         black_box(Descent, timeout=0)
+
+
+class Asleep:
+    def predict(self, x):
+        return 0.0
+
+    def update(self, x, y):
+        pass
+
+
+def test_a_box_that_never_moves_cannot_blame_rounding_for_its_ties():
+    assert checked("perceptron-mistakes", Asleep).verdict == "refuted"
+
+
+def test_a_run_that_cannot_be_judged_does_not_pass_eval():
+    claim = catalogue("perceptron-mistakes").replace(learner=black_box(Asleep, dtype="float32"))
+    result = evaluate(claim, {"x": [[10**20]] * 3, "y": [1] * 3, "u": [1]}, given={"R": 10**20})
+    assert result.verdict == "undecided" and "rounding could decide" in result.reason
+
+
+def test_a_matrix_that_rounding_makes_singular_is_no_fault_of_the_box():
+    class Inverting(Ridge):
+        def __init__(self, L0):
+            super().__init__(L0)
+            np.linalg.inv(L0)
+
+    claim = catalogue("ridge-loss-identity").replace(learner=black_box(Inverting))
+    data = {"x": [[1, 0]], "y": [1], "L0": [[10, 1], [1, "0.100000000000000005"]]}
+    assert "rounding could decide" in evaluate(claim, data).reason

@@ -159,3 +159,11 @@ def test_an_edited_certificate_does_not_verify(formula, status, cli, tmp_path):
     document["claim"]["formula"] = formula
     path.write_text(json.dumps(document))
     assert cli("replay", path).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("n! >= 2^(n - 1)/2", "survived"), ("(-1)^n <= 1", "survived"), ("n^2 + 30 > 11 n", "refuted")],
+)
+def test_a_variable_can_be_an_integer(text, verdict):
+    assert prove(text, "n == floor(n) and 1 <= n <= 40", budget=1).verdict == verdict

@@ -32,10 +32,10 @@ _ROUNDED = {"add", "sub", "mul", "div", "square", "sqrt", "pow", "widen", *FUNCT
 class Noisy(Balls):
     """Points, not balls, with a random relative error in each operation, and the range of a float type."""
 
-    def __init__(self, dtype: np.dtype) -> None:
+    def __init__(self, dtype: np.dtype, seed: int = 0) -> None:
         super().__init__(FIRST_BITS)
         limits = np.finfo(dtype)
-        self.size, self.random = NOISE * float(limits.eps), random.Random()
+        self.size, self.random = NOISE * float(limits.eps), random.Random(seed)
         self.smallest, self.largest = float(limits.tiny) * 2**10, float(limits.max) / 2**10
 
     def factor(self) -> float:
@@ -80,13 +80,24 @@ def allowances(program: Recorded, witness: Witness, record: Record) -> Iterator[
     if not program.compares:
         sources.append(_own_spreads(program, witness, record))
     for spreads in zip(*sources, strict=True):
-        yield least + SAFETY * np.max(spreads, axis=0)[:, : 1 + program.looks_ahead].max(axis=1)
+        allowance = least + SAFETY * np.max(spreads, axis=0)[:, : 1 + program.looks_ahead].max(axis=1)
+        if len(sources) == 2 and not least.all():
+            # Plays of exactly 0 in every run, where the reference plainly moves, owe nothing to rounding.
+            expected = np.abs(_centre(program, witness, record)[:, 0]).reshape(len(least), -1).max(axis=1)
+            allowance[np.maximum.accumulate(expected > allowance) & (least == 0) & (spreads[1].max(axis=1) == 0)] = 0
+        yield allowance
+
+
+def _centre(program: Recorded, witness: Witness, record: Record) -> np.ndarray:
+    """The reference's plays without noise."""
+    assert program.twin is not None
+    return _trajectory(program.machine("twin", program.twin.flat), program.twin, program.filled(witness, record.plays))
 
 
 def reference_spreads(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:
     twin, filled, noisy = program.twin, program.filled(witness, record.plays), Noisy(record.dtype)
     assert twin is not None
-    centre = _trajectory(program.machine("twin", twin.flat), twin, filled)
+    centre = _centre(program, witness, record)
     machine = Machine(program, twin.flat, noisy)
     return _spreads(noisy, lambda: _trajectory(machine, twin, noisy.perturbed(program, filled)) - centre)
 

@@ -22,7 +22,7 @@ from ..tracing.tape import ROUND
 from ..witness import Witness
 from .recorded import Programs, Recorded
 from .shrink import shrunk
-from .trial import Trial, answered, attempt, evidence
+from .trial import UNJUDGED, Trial, answered, attempt, evidence
 
 # Work in nanoseconds. Python code is slow to run, so a second of effort buys it two.
 PER_RUN, PER_OPERATION, PER_TRACE, DISCOUNT = 1.2e6, 600, 2e7, 0.5
@@ -259,7 +259,9 @@ class Gate:
             found = self._evidence(candidate)
             if found.finding.status == "violated":
                 return found
-            self.doubt = self.doubt or (None if found.finding.status == "holds" else found)
+            self.doubt = self.doubt or (
+                None if found.finding.status == "holds" or found.finding.reason == UNJUDGED else found
+            )
         self.parents = {T: kept for T, family in self.parents.items() if (kept := [p for p in family if p.merit <= 0])}
         return None
 

@@ -13,13 +13,14 @@ from ..certifier.certify import FIRST_BITS, Finding, certify, evaluate
 from ..outcome import Evidence
 from ..tracing.tape import ROUND, Special
 from ..witness import Witness
-from .allowance import UNBOUNDED, allowances, least_allowance, reference_spreads
+from .allowance import UNBOUNDED, Noisy, allowances, least_allowance, reference_spreads
 from .recorded import Programs, Recorded
 from .running import Record, Run
 
 # "unjudged" is for inputs on which honest floats could give anything.
 Status = Literal["holds", "violated", "fault", "infeasible", "unjudged"]
 Focus = tuple[int, int]  # a round and an entry of the goal
+UNJUDGED = "the black box's own rounding could decide this run"
 _SUBTRACT = Balls(FIRST_BITS).rule("sub")
 
 
@@ -100,7 +101,9 @@ def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
         return unjudged
     # Rounding can carry an input over an open end, as it takes b1 = 1 - 1e-9 to 1 in float32.
     rounded = {name: x.astype(record.dtype) for name, x in witness.inputs.items()}
-    if _broken(program, Witness(witness.sizes, rounded), strict=True):
+    # So can the first few operations, as they make a nearly singular matrix singular.
+    nearby = [Witness(witness.sizes, rounded), *(Noisy(record.dtype, k).perturbed(program, witness) for k in range(8))]
+    if any(_broken(program, other, strict=True) for other in nearby):
         return unjudged
     if program.twin is None or not record.round:
         return trial
@@ -174,7 +177,7 @@ def evidence(program: Recorded, trial: Trial) -> Evidence:
         finding = {
             "fault": Finding("undefined", 0, trial.reason, at or None),
             "infeasible": Finding("infeasible", 0, trial.reason),
-        }.get(trial.status) or Finding("holds", 0, "the black box's own rounding could explain its plays here")
+        }.get(trial.status) or Finding("unresolved", 0, UNJUDGED)
         return Evidence(trial.witness, finding, program.fingerprint)
     exact = program.filled(trial.witness, record.plays, focus=trial.focus)
     finding = certify(program, exact) if trial.status == "violated" else _held(program, trial, exact)

@@ -49,7 +49,7 @@ class Finding:
             "holds": self.reason or "the claim holds on these inputs",
             "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
             "undefined": f"{self.reason}{where}",
-            "unresolved": f"{self.reason}{where} at {self.bits} bits",
+            "unresolved": f"{self.reason}{where}" + f" at {self.bits} bits" * bool(self.bits),
         }[self.status]
 
     def digits(self) -> int:

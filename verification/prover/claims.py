@@ -91,8 +91,10 @@ class FixedSizes:
         settled = settle(self.obligation, self.work, self._fails, seed)
         if settled.status == "fails":
             return settled, self.evidence(shortened(settled.values, self._fails))
-        if settled.values and (evidence := self.evidence(settled.values)).finding.status == "undefined":
-            return settled, evidence
+        if settled.status == "undefined" and (settled.values or not self.obligation.names):
+            if (evidence := self.evidence(settled.values)).finding.status == "undefined":
+                return settled, evidence
+            return Settled("open", f"a side was not shown to be defined where {settled.reason}"), None
         return settled, None
 
 
@@ -169,7 +171,9 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
                 return Outcome(claim, "refuted", evidence=evidence)
             if settled.status == "undefined" and (evidence or not sizes):
                 why = (
-                    evidence.finding.explained() if evidence else f"a side is not a real number where {settled.reason}"
+                    evidence.finding.explained()
+                    if evidence
+                    else f"a side may not be a real number where {settled.reason}"
                 )
                 return Outcome(claim, "undecided", why, evidence)
             if settled.status in ("open", "undefined"):

@@ -176,7 +176,10 @@ class Induction:
 
     def _any_state(self, rounds: Rounds, hypotheses: list[Line], nodes: list[Node], suffix: str = "") -> Frame:
         names = self._state_names()
-        state = {node: rounds.fresh(names.get(node, f"state {k + 1}") + suffix) for k, node in enumerate(nodes)}
+        state = {
+            node: rounds.fresh(names.get(node, f"unnamed sum or state {k + 1}") + suffix)
+            for k, node in enumerate(nodes)
+        }
         hypotheses += [Line(self.tape.zero, "<=", value) for node, value in state.items() if node.nonnegative]
         return state
 

@@ -47,7 +47,9 @@ class Rounds:
         for one in nodes:
             if one not in frame:
                 if one.op in ("input", "last"):
-                    raise GiveUp("it needs a value of one round that no state keeps")
+                    raise GiveUp(
+                        "between rounds only states, sum(...), max(...) and min(...) are known, and it uses more"
+                    )
                 frame[one] = self.tape.apply(one.op, *(frame[arg] for arg in one.args)) if one.args else one
         return frame[node]
 

@@ -144,6 +144,19 @@ class Lattice(Chart):
         return limits["lower"] + limits["step"] * steps
 
 
+class Whole(Chart):
+    """The integers nearest to the points of another chart."""
+
+    def __init__(self, chart: Chart) -> None:
+        self.chart, self.typical = chart, chart.typical
+
+    def decode(self, raw: Nodes, limits: Limits) -> Nodes:
+        return each("floor", self.chart.decode(raw, limits) + 0.5)
+
+    def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
+        return np.frompyfunc(lambda x: Fraction(round(x)), 1, 1)(self.chart.exact(raw, limits, grid))
+
+
 class Round(Chart):
     tied = True
 

@@ -17,7 +17,7 @@ from ..tracing.program import Program
 from ..tracing.tape import ROUND, START, Node, Special, array, each, needed
 from ..tracing.values import Comparison, Input
 from ..witness import Witness
-from .charts import Chart, chart
+from .charts import Chart, Whole, chart
 
 
 class Point(NamedTuple):
@@ -36,10 +36,12 @@ class Part:
     limits: dict[str, Node]
     ends: dict[str, bool]
     columns: slice = field(default_factory=lambda: slice(0))
+    whole: bool = False  # by a hypothesis such as n == floor(n)
 
     @property
     def chart(self) -> Chart:
-        return chart(self.point.domain, self.ends)
+        plain = chart(self.point.domain, self.ends)
+        return Whole(plain) if self.whole else plain
 
     @property
     def has_plain_corners(self) -> bool:
@@ -91,7 +93,12 @@ class Space:
             part = self._parts.get(self._owner.get(entries[0], ""))
             if part is None or not isinstance(part.point.domain, Box) or hypothesis.sign == "!=":
                 continue
-            if entries != list(part.point.nodes.flat) or set(other) != {limit} or limit.stage:
+            if entries != list(part.point.nodes.flat):
+                continue
+            if hypothesis.sign == "==" and other == [each("floor", x) for x in entries]:
+                part.whole = True
+                return
+            if set(other) != {limit} or limit.stage:
                 continue
             before = dict(part.limits), dict(part.ends)
             if hypothesis.sign == "==":
