@@ -234,3 +234,9 @@ def test_a_limit_on_the_search_is_no_hypothesis():
     claim = Claim("sum(g) <= 5", where={"g": EachRound(Interval(0, 1))}, searched="T <= 5")
     result = quick(claim)
     assert result.verdict == "survived" and max(result.searched.sizes["T"]) == 5 and not claim.hypotheses
+
+
+def test_overflow_on_a_long_run_is_cleared_at_the_precision_that_it_needs():
+    # s is 2^(t-1) times an irrational number, so the difference is 1 only to some 20,000 bits.
+    where = {"T": 20_000, "c": Interval(0, 2), "s": State("c*log(3)", "2*s")}
+    assert quick(Claim("last((s + 1) - s) <= 2", where=where)).verdict in ("survived", "proved")

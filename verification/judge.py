@@ -105,11 +105,14 @@ class Judge:
             if not (witness := ladder.space.witness(point, None, None)):
                 continue
             found = examined(ladder, witness, seconds=0.3)
+            if _suspicious(found):  # it may only need more bits than a glance allows
+                found = examined(ladder, witness)
+                self.spent_on_nan += 10 * cost(ladder.program, len(point.rows))
             if refuted := self._refuted(ladder, point, found):
                 return refuted
             if found.finding.status == "undefined":
                 self.doubt = next(e for e in [*near(ladder, point), found] if e.finding.status == "undefined")
-            elif found.finding.status == "unresolved" and found.finding.reason != OVERFLOW and _ordinary(witness):
+            elif _suspicious(found):
                 self.doubt = found
         return None
 
@@ -203,6 +206,8 @@ class Judge:
         return Outcome(self.claim, verdict, reason, evidence, searched=searched)
 
 
-def _ordinary(witness: Witness) -> bool:
-    """Whether no input is so far out that the run may be beyond Arb's range too, as exp(exp(1e12)) is."""
-    return all(x == 0 or 1e-2 < abs(x) < 1e2 for values in witness.inputs.values() for x in values.flat)
+def _suspicious(found: Evidence) -> bool:
+    """Unresolved, though no input is so far out that the run may be beyond Arb's range, as exp(exp(1e12)) is."""
+    sizes = (abs(x) for values in found.witness.inputs.values() for x in values.flat if x)
+    unresolved = found.finding.status == "unresolved" and found.finding.reason != OVERFLOW
+    return unresolved and all(1e-2 < size < 1e2 for size in sizes)
