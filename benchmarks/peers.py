@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import time
+import warnings
 
 import mpmath
 import numpy as np
@@ -57,6 +58,7 @@ def cma_es(task, seed, limit):
     """
     import cma
 
+    warnings.filterwarnings("ignore", "elements of z2")  # it gives thousands, and goes on
     records, n = Records(task, limit), int(np.prod(task.shape))
     rng, population = np.random.default_rng(seed), 4 + int(3 * np.log(n))
     options = {"verbose": -9, "CMA_diagonal": n > 100, "tolfun": 1e-7, "bounds": [None, None] if n > 200 else [-1, 1]}
