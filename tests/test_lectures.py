@@ -111,7 +111,7 @@ COUNTEREXAMPLES = [
         0.6931472 - 0.5815754,
     ),
     ("square-agg-large-step", dict(T=56, N=2), SQUARE, 46.5152687 - 46.5152453),
-    ("adagrad-start-outside", dict(T=1, d=1), dict(D=1, G=1, eta=1, A0=[0], start=["3/2"], g=[[1]]), 2 - 3 / 2),
+    ("adagrad-start-outside", dict(T=1, d=1), dict(D=1, G=1, eta=1, A0=0, start=["3/2"], g=[[1]]), 2 - 3 / 2),
     ("adagrad-sparse-per-round", dict(T=4, d=4), dict(i=[0, 1, 2, 3], c=[1] * 4), 4 - 2),
     ("ogd-regret-any-step", dict(T=2, d=1), dict(D=1, G=1, eta="1/10", start=["1/2"], g=[[1], [1]]), 1.9 - 2**0.5),
     ("ogd-step-product", dict(T=1, d=1), dict(BOWLS, start=[1], u=[0], g=[[1]]), 1 - 1 / 4),

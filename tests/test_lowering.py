@@ -98,7 +98,7 @@ FUNCTIONS = {
 
 
 def traced(function):
-    claim = Claim("y <= 0", where={"x": Reals(4), "A": Reals((4, 4)), "y": lambda x, A: function(x, A)})
+    claim = Claim("entrywise(y) <= 0", where={"x": Reals(4), "A": Reals((4, 4)), "y": lambda x, A: function(x, A)})
     return Program(claim, {})
 
 

@@ -36,7 +36,7 @@ def orthogonal(d, seed):
 
 def encloser(function, d):
     """A call that gives the certifier's values of function(A), at so many bits."""
-    program = Program(Claim("out <= 0", where={"A": Reals((d, d)), "out": function}), {})
+    program = Program(Claim("entrywise(out) <= 0", where={"A": Reals((d, d)), "out": function}), {})
 
     def enclosures(A, bits):
         machine = Machine(program, program.operations, Balls(bits))

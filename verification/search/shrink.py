@@ -85,7 +85,9 @@ def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
         trial = frozen.copy()
         trial[part.columns] = True
         old = point.given[part.columns]
-        plain = [np.zeros_like(old), np.round(old) * part.has_plain_corners, *(old.clip(-x, x) for x in MODERATE)]
+        unit = 1 if part.has_plain_corners else MODERATE[0]
+        units = [np.round(old / unit).clip(-1, 1) * unit, np.sign(old) * unit]
+        plain = [np.zeros_like(old), *units, *(old.clip(-x, x) for x in MODERATE)]
         starts = [Point(point.given.copy(), point.rows) for _ in range(4 * len(plain))]
         for k, start in enumerate(starts):
             start.given[part.columns] = plain[k // 4]
