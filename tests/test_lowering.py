@@ -44,6 +44,7 @@ FUNCTIONS = {
     "special": lambda x, A: (
         jsp.special.erf(x) + jsp.special.erfc(x) / 3 + jnp.arctanh(jnp.tanh(x) / 2) + jnp.log2(x * x)
     ),
+    "polynomials": lambda x, A: jnp.polyval(A[0], x) + jax.vmap(jax.grad(jnp.tanh))(x),
     "eigen": lambda x, A: (
         jnp.linalg.eigvalsh(spd(A)[:3, :3])[1:] + jnp.linalg.eigh(A.reshape(4, 2, 2), UPLO="U")[1][:, 0] ** 2
     ),

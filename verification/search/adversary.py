@@ -19,6 +19,7 @@ FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
 MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that
 SCRIPTS = 48
 FEW_ROUNDS = 3
+DWARFED = 4  # a term that is less than a quarter of the bound
 TIGHT = 1e-3  # a ratio this near 1 has little left to gain
 
 
@@ -97,10 +98,13 @@ class Adversary:
                 return
 
     def _scouted(self, ladder: Ladder, work: float, sweep: int) -> Iterator[tuple[Ladder, int]]:
-        """Attack each term of the bound. Once the whole is all but tight, that is where most is left to find."""
-        tight = max(rung.merit for rung in ladder.rungs.values()) > -TIGHT
-        for scout in ladder.scouts:
-            for _, T in self._sweep(scout, work * (2 if tight else 0.25) / len(ladder.scouts), scout, sweep):
+        """Attack the terms that are dwarfed at the best point. Once the whole is tight, most is left to find there."""
+        best = max((p for rung in ladder.rungs.values() for p in rung.points), key=lambda p: p.merit, default=None)
+        if best is None:
+            return
+        scouts = [scout for scout in ladder.scouts if abs(scout.scored([best])[0].merit) >= DWARFED * abs(best.merit)]
+        for scout in scouts:
+            for _, T in self._sweep(scout, work * (2 if best.merit > -TIGHT else 0.25) / len(scouts), scout, sweep):
                 if points := scout.feasible(T)[:2]:
                     ladder.adopt(points)
                     yield ladder, T

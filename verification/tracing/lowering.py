@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import jax
@@ -241,6 +242,10 @@ ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIREC
     "rsqrt": lambda x: 1 / each("sqrt", x),
     "cbrt": lambda x: select(each("lt", x, 0), -1, 1) * each("pow", abs(x), Fraction(1, 3)),
     "exp2": lambda x: each("pow", 2, x),
+    "log2": lambda x: each("log", x) / each("log", x.flat[0].tape.constant(2)),
+    "one_minus_square": lambda x: 1 - x * x,
+    **dict.fromkeys(("fma", "fmuladd"), lambda a, b, c: a * b + c),
+    "polynomial": lambda x, *coefficients: reduce(lambda high, low: high * x + low, coefficients[::-1]),
     "logistic": lambda x: 1 / (1 + each("exp", -x)),
     "sinh": lambda x: (each("expm1", x) - each("expm1", -x)) / 2,
     "cosh": lambda x: (each("exp", x) + each("exp", -x)) / 2,
