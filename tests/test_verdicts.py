@@ -103,6 +103,32 @@ def test_false_claims_are_refuted(name):
     assert result.verdict == "refuted" and not result
 
 
+TIED = {
+    "along a flat direction": lambda: catalogue("strong-weaker-than-expconcave"),
+    "in a ball": lambda: Claim(
+        "dot(x, x) < dot(x, x) + dot(a, x - y)^2",
+        where={"x": Ball(radius="R"), "y": Ball(radius="R"), "a": Ball(radius=1)},
+        assume=["norm(x - y) > 0", "norm(a) > 0"],
+    ),
+    "for proportional sequences": lambda: Claim(
+        "sum(a*b)^2 < sum(a^2)*sum(b^2)",
+        where={"a": EachRound(Positive()), "b": EachRound(Positive())},
+        assume="T >= 4",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TIED)
+def test_a_strict_inequality_that_fails_only_by_a_tie_is_refuted_on_every_seed(name):
+    assert {check(TIED[name](), seed=seed, effort="quick").verdict for seed in range(5)} == {"refuted"}
+
+
+def test_sides_that_only_come_close_are_no_tie():
+    pair = {"x": Box(-1, 1), "y": Box(-1, 1)}
+    claim = Claim("2*dot(x, y) < dot(x, x) + dot(y, y)", where=pair, assume="norm(x - y) > 0")
+    assert check(claim, effort="quick").verdict == "survived"
+
+
 def test_counterexamples_are_minimal_and_simple():
     result = check(FALSE["only in five dimensions"]())
     assert result.sizes == {"d": 5} and set(abs(result.inputs["x"])) == {1}

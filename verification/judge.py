@@ -23,6 +23,7 @@ from .search.effort import Effort
 from .search.ladder import Ladder
 from .search.sizes import LADDER
 from .search.space import Point
+from .search.ties import ties
 from .strays import stray
 from .tracing.tape import Untraceable
 from .witness import Witness
@@ -77,7 +78,15 @@ class Judge:
                 return refuted
             if self.doubt and self.doubt.finding.status == "undefined" and self.effort.work > 0.5:
                 break
-        return self._unrefuted()
+        return self._audit_ties() or self._unrefuted()
+
+    def _audit_ties(self) -> Outcome | None:
+        for ladder in [ladder for ladder in self.adversary.ladders[:4] if ladder.program.goal.sign == "<"]:
+            for T in self.adversary.allowed(ladder, sorted(ladder.rungs))[:4]:
+                for point, witness in ties(ladder, T) if cost(ladder.program, T) < 2e7 else ():
+                    if refuted := self._refuted(ladder, point, examined(ladder, witness, seconds=0.01)):
+                        return refuted
+        return None
 
     def _audit_violations(self, ladder: Ladder, T: int) -> Outcome | None:
         rung = ladder.rungs[T]

@@ -1,0 +1,37 @@
+"""Points at which both sides may be exactly equal.
+
+A strict inequality can fail by a tie alone. No score rises above 0 there, and the climb is as content with sides that
+only come close, so ties are looked for where they are most common: among inputs of a few plain values.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..witness import Witness
+from .ladder import Ladder
+from .space import Point
+
+DRAWS, KEPT = 600, 4
+EQUAL = 1e-14
+
+
+def ties(ladder: Ladder, T: int) -> Iterator[tuple[Point, Witness]]:
+    units = [np.ones_like(typical) for typical in ladder.space.typical]
+    for part in ladder.space.parts:
+        units[part.point.each_round][part.columns] = 1 if part.has_plain_corners else 0.5
+
+    def plain(point: Point, grid: int) -> Point:
+        pairs = zip((point.given, point.rows), units, strict=True)
+        given, rows = (np.round((x / unit).clip(-1, 1) * grid) / grid * unit for x, unit in pairs)
+        return Point(given, rows)
+
+    count = int(np.clip(2e7 / ladder.least_work(T), 0.05, 1) * DRAWS)
+    drawn = [*ladder.feasible(T), *(ladder.moves.fresh(T) for _ in range(count))]
+    for grid in (1, 2):
+        points = ladder.scored([plain(point, grid) for point in drawn])
+        equal = sorted((p for p in points if abs(p.merit) < EQUAL), key=lambda p: abs(p.merit))
+        empty = [p for p in points if p.merit == -1]  # the score of 0 against 0
+        for point in equal[:KEPT] + empty[:KEPT]:
+            if witness := ladder.space.witness(point, grid, grid):
+                yield point._replace(merit=0), witness
