@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from regretcheck import Claim, Reals
+from regretcheck import Claim, Reals, State
 from regretcheck.algorithms.numerics import enclose
 from regretcheck.bounds.errors import InputError
 from regretcheck.verification.examine import examine
@@ -86,3 +86,12 @@ def test_a_function_of_a_matrix_is_not_guessed_to_act_on_entries(text):
 
 def test_matrices_still_scale_and_add_and_have_entries():
     assert finding("tr(2*x - x/2) + sum_i(x^2) + max_i(abs(x)) == 18", [[2, 1], [1, 2]]).status == "holds"
+
+
+def test_a_tied_branch_is_not_taken_for_a_loss_of_precision():
+    def update(s, x, t):
+        return jnp.where((t == 40) & (jnp.sqrt(x) * jnp.sqrt(x) < x), s + 9, s)
+
+    claim = Claim("last(s) <= 2", where={"x": Reals(), "s": State("sqrt(x)", update)})
+    tied = examine(claim, Witness({"T": 256}, {"x": np.array(Fraction(2))})).finding
+    assert tied.status == "unresolved" and tied.loss == 0

@@ -20,6 +20,9 @@ from regretcheck import (
     replay,
     tighten,
 )
+from regretcheck.verification.judge import decide
+from regretcheck.verification.search.adversary import Adversary
+from regretcheck.verification.search.effort import Effort
 from regretcheck.verification.sharpness import fitted
 
 
@@ -155,3 +158,16 @@ def test_tighten_reports_no_worst_case_below_a_run_that_it_saw():
     found = tighten(catalogue("ew-tuned").set(N=2).assume("T <= 128"), effort="quick")
     seen = [row for row in found.rows if row.at_largest]
     assert len(seen) > 3 and all(row.needed >= row.at_largest - 1e-9 for row in seen)
+
+
+def test_underflow_does_not_look_like_a_violation():
+    # In floats the right side is 0 and the left is not, though it is half of the right.
+    sides = {"a": lambda x: 1e9 * jnp.exp(-x / 2) * jnp.exp(-x / 2), "b": lambda x: 2e9 * jnp.exp(-x)}
+    ladder = Adversary(Claim("a <= b", where={"x": Interval(750, 760), **sides}), 0, Effort("quick")).ladders[0]
+    assert ladder.visit(1, 1e6).merit <= 0
+
+
+def test_a_true_claim_that_floats_get_wrong_everywhere_survives():
+    where = {"x": Interval(1, 2), "y": lambda x: jnp.where(x + 1e30 > 1e30, jnp.sin(x), 2.0)}
+    result = decide(Claim("y <= 1", where=where), effort="quick")
+    assert result.verdict == "survived" and 0.84 < result.evidence.finding.ratio <= 1

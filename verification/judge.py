@@ -70,6 +70,7 @@ class Judge:
     def __init__(self, adversary: Adversary, shrink: bool = True) -> None:
         self.adversary, self.claim, self.effort, self.shrink = adversary, adversary.claim, adversary.effort, shrink
         self.doubt: Evidence | None = None  # a suspicion that was neither confirmed nor cleared
+        self.cleared: list[Evidence] = []  # the nearest of the suspicions that turned out to hold
         self.spent_on_nan = 0.0
 
     def decide(self) -> Outcome:
@@ -99,6 +100,8 @@ class Judge:
                 return refuted
             if found and found[-1].finding.status in ("unresolved", "undefined"):
                 self.doubt = self.doubt or found[-1]
+            held = [e for e in found if e.finding.status == "holds"]
+            self.cleared = sorted([*self.cleared, *held], key=closeness)[-1:]
         # What Arb cleared must not steer the search.
         rung.points = [p for p in rung.points if p.merit <= 0]
         return None
@@ -159,7 +162,8 @@ class Judge:
                     seen[id(point)] = max(held, key=closeness, default=None)
                 if seen[id(point)]:
                     break
-        approaches = sorted(filter(None, seen.values()), key=lambda e: e.witness.rounds)
+        # Noise can crowd every other point out of the search, and is dropped once it is cleared.
+        approaches = sorted(filter(None, seen.values()), key=lambda e: e.witness.rounds) or self.cleared
         curve = self._curve(approaches)
         if self.doubt:
             return self.outcome("undecided", self.doubt.finding.explained(), evidence=self.doubt)
@@ -199,6 +203,8 @@ class Judge:
         T = self.adversary.allowed(ladder)[0]
         points = ladder.rungs[T].points or [ladder.moves.fresh(T)]
         for evidence in near(ladder, points[0], seconds=1)[-1:]:
+            if evidence.finding.status == "holds":
+                return "none of the instances that came closest could be certified"
             if evidence.finding.status != "infeasible":
                 return f"no instance could be certified: {evidence.finding.reason}"
             return f"no instance met the hypotheses: the nearest breaks '{evidence.finding.reason}'"

@@ -114,16 +114,17 @@ def evaluate(
     rank: Rank | None = None,
 ) -> Finding:
     """Arb's finding alone, with the precision raised until it is settled and its figures are sharp."""
-    bits = only.bits if only else FIRST_BITS
+    bits, first_lost_at = only.bits if only else FIRST_BITS, 0
     while True:
         with ctx.workprec(bits):
             accuracy = _Accuracy(watch)
             finding, sharp = _in_balls(program, witness, bits, nudges, only, accuracy, rank or _rank)
-        if not sharp and accuracy.lost_at:
-            finding = replace(finding, loss=bits / accuracy.lost_at)
-        needed = int(finding.loss * witness.rounds)
+        loss = bits / accuracy.lost_at if accuracy.lost_at and not sharp else 0.0
+        needed, first_lost_at = int(loss * witness.rounds), first_lost_at or accuracy.lost_at
         if sharp or bits >= max_bits or (needed > 2 * max_bits and bits > FIRST_BITS):
-            return finding
+            # Where far more bits got no further, a branch is tied, and that says nothing of other inputs.
+            tied = bits >= 16 * FIRST_BITS and accuracy.lost_at == first_lost_at
+            return finding if tied else replace(finding, loss=loss)
         bits = min(max_bits, max(4 * bits, needed * 5 // 4) if needed <= 2 * max_bits else 4 * bits)
 
 

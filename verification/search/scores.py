@@ -6,6 +6,7 @@ from ..tracing.tape import START, Node, Special, array, each, fold, select
 from ..tracing.values import Comparison
 
 SLACK = 1e-14  # rounding that a hypothesis is forgiven here; the certifier forgives none
+UNDERFLOW = 1e-280  # below this, a value may be a large multiple of one that lost its digits
 MAX_TERMS = 6
 
 
@@ -33,7 +34,7 @@ def _excess(small: Node, large: Node, scale: Node, *, absolute: bool) -> Node:
     gap = abs(small - large) if absolute else small - large
     scale = select(each("eq", scale, 0), abs(gap), scale)
     # 0 <= 0 says little, and must not hide the points that say more.
-    excess = select(each("eq", scale, 0), -1, each("ratio", gap, scale))
+    excess = select(each("lt", abs(gap) + scale, UNDERFLOW), -1, each("ratio", gap, scale))
     return select(each("eq", gap, -np.inf), -1, excess)
 
 
