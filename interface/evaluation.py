@@ -14,13 +14,12 @@ from .results import Result
 from .sequences import Reading
 from .verification.certifier.enclosure import Enclosure
 from .verification.examine import examine
-from .verification.outcome import Evidence, Verdict
+from .verification.outcome import Evidence
 from .verification.tracing.tape import Untraceable
 from .verification.trajectory import Moment, Recorder, Trajectory, spread
 from .verification.witness import Witness
 
 KEPT, PRINTED = 1000, 24
-_VERDICTS: dict[str, Verdict] = {"violated": "refuted", "holds": "survived"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,7 +104,7 @@ def evaluate(
     finding = evidence.finding
     if finding.status == "infeasible":
         raise InputError(printable(f"{source}: {_broken(reading, evidence)}"))
-    verdict = _VERDICTS.get(finding.status, "undecided")
+    verdict = evidence.verdict
     reason = finding.explained() if verdict == "undecided" else ""
     notes = reading.notes + (_early_failure(claim, evidence, recorder.trajectory) if verdict == "survived" else [])
     result = Evaluation(

@@ -8,6 +8,7 @@ from .certifier.certify import Finding
 from .witness import Witness
 
 Verdict = Literal["refuted", "proved", "survived", "undecided"]
+_VERDICTS: dict[str, Verdict] = {"violated": "refuted", "holds": "survived"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Evidence:
     finding: Finding
     fingerprint: str
     black_box: str = ""  # how a black box's plays were taken; empty for a traced learner
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on these inputs alone."""
+        return _VERDICTS.get(self.finding.status, "undecided")
 
 
 @dataclass(frozen=True)

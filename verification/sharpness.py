@@ -18,7 +18,7 @@ from .blackbox import boxed_plays
 from .collector import seldom_collecting
 from .examine import examine
 from .judge import Judge
-from .outcome import Evidence, Outcome, Verdict
+from .outcome import Evidence, Outcome
 from .search import shrink
 from .search.adversary import Adversary
 from .search.effort import Effort
@@ -27,7 +27,6 @@ from .tracing.tape import Untraceable
 from .witness import Witness
 
 GROWTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {"log T": np.log, "sqrt(T)": np.sqrt, "T": np.asarray}
-VERDICTS: dict[str, Verdict] = {"violated": "refuted", "holds": "survived"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def worst_cases(
 
             def row(evidence: Evidence) -> Horizon:
                 stated = evidence if constant is None else examine(claim, evidence.witness)
-                verdict = VERDICTS.get(stated.finding.status, "undecided")
+                verdict = stated.verdict
                 outcome = judge.outcome(verdict, stated.finding.explained() if verdict == "undecided" else "", stated)
                 return Horizon(replace(outcome, claim=claim), evidence.finding.ratio)
 

@@ -50,6 +50,11 @@ class Part:
             any(self.ends.values()) or getattr(self.point.domain, "positive", False)
         )
 
+    @property
+    def unit(self) -> float:
+        """The coordinate of a plain value: a corner, or else one of ordinary size."""
+        return 1 if self.has_plain_corners else 0.5
+
     def cut(self, coordinates: np.ndarray) -> np.ndarray:
         return coordinates[..., self.columns].reshape(coordinates.shape[:-1] + self.point.nodes.shape)
 

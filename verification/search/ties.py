@@ -19,7 +19,7 @@ EQUAL = 1e-14
 def ties(ladder: Ladder, T: int) -> Iterator[tuple[Point, Witness]]:
     units = [np.ones_like(typical) for typical in ladder.space.typical]
     for part in ladder.space.parts:
-        units[part.point.each_round][part.columns] = 1 if part.has_plain_corners else 0.5
+        units[part.point.each_round][part.columns] = part.unit
 
     def plain(point: Point, grid: int) -> Point:
         pairs = zip((point.given, point.rows), units, strict=True)
