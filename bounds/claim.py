@@ -248,23 +248,6 @@ class Claim:
         return f"${self.latex()}$"
 
 
-def named_claims(namespace: dict[str, Any]) -> dict[str, Claim]:
-    """A module's public claims, also those in lists and dicts, each once."""
-    found: dict[int, tuple[str, Claim]] = {}
-    public = {name: value for name, value in namespace.items() if not name.startswith("_")}
-    for name, value in sorted(public.items(), key=lambda item: not isinstance(item[1], Claim)):
-        items = (
-            value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list | tuple) else ()
-        )
-        for label, item in [
-            (name, value),
-            *((f"{name}[{key}]", item) for key, item in items if isinstance(item, Claim)),
-        ]:
-            if isinstance(item, Claim):
-                found.setdefault(id(item), (label, item))
-    return dict(found.values())
-
-
 _FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
 

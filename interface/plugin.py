@@ -68,11 +68,13 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     if module is None or not isinstance(collector, pytest.Module | pytest.Class):
         return None
     if _CLAIMS not in collector.stash:
+        from .bounds.collecting import named_claims
+
         scopes = collector.obj.__mro__[::-1] if isinstance(collector, pytest.Class) else [collector.obj]
         names = {key: value for scope in scopes for key, value in vars(scope).items() if _wanted(collector, key)}
         # A claim is tested once, so a name that asks for a test goes ahead of any alias.
         ordered = dict(sorted(names.items(), key=lambda item: not item[0].startswith("test")))
-        collector.stash[_CLAIMS] = module.named_claims(ordered)
+        collector.stash[_CLAIMS] = named_claims(ordered)
     tests = [
         ClaimTest.of(collector, label, claim)
         for label, claim in collector.stash[_CLAIMS].items()

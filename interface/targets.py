@@ -8,7 +8,8 @@ from typing import Any
 
 from . import report, scripts
 from .bounds import catalogue as built_in
-from .bounds.claim import Claim, Origin, named_claims
+from .bounds.claim import Claim, Origin
+from .bounds.collecting import named_claims
 from .bounds.errors import InputError, unknown
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from regretcheck import check
 from regretcheck.bounds import catalogue
-from regretcheck.bounds.claim import named_claims
+from regretcheck.bounds.collecting import named_claims
 
 CLAIMS = catalogue.claims()
 
