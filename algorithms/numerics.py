@@ -1,11 +1,14 @@
 """Conventions of the papers that plain `jax.numpy` lacks."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
+
+from . import primitives
 
 
 def divide(a: ArrayLike, b: ArrayLike) -> Array:
@@ -23,27 +26,27 @@ def solve(A: Array, b: Array) -> Array:
     return jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(A), True), b)
 
 
-# The certifier knows these two by name. In floats both return x.
-@jax.jit
-def regretcheck_midpoint(x: Array) -> Array:
-    return x
-
-
-@jax.jit
-def regretcheck_widen(x: Array, radius: Array) -> Array:
-    return x
-
-
 def approximately(x: Array) -> Array:
     """Some number near x. Only for guesses and for choices on which the true result does not depend."""
-    return regretcheck_midpoint(x)
+    return primitives.midpoint.bind(jnp.asarray(x))
 
 
 def enclose(guess: Array, error: Callable[[Array], Array]) -> Array:
     """The true solution of an inner problem, from a guess and a proved bound on any guess's error.
 
     `error(x)` must be at least the distance of each entry of x from the solution. The certifier
-    trusts that bound and nothing about the way the guess was made.
+    trusts that bound and nothing about the way the guess was made. It says nothing of the solution's
+    derivative, so a claim that takes one is undecided.
     """
-    x = approximately(guess)
-    return regretcheck_widen(x, jnp.broadcast_to(error(x), jnp.shape(x)))
+    x = approximately(jnp.asarray(guess) * 1.0)
+    radius = jnp.broadcast_to(error(x), x.shape).astype(x.dtype)
+    return primitives.widen.bind(x, radius, bound=_author(error))
+
+
+def _author(error: Callable[[Array], Array]) -> str:
+    """Who vouches for an error bound, for the report."""
+    module, code = getattr(error, "__module__", None) or "", getattr(error, "__code__", None)
+    if module.startswith(f"{__package__}."):
+        return f"the error bounds of {module}"
+    place = f" in {Path(code.co_filename).name}, line {code.co_firstlineno}" if code else ""
+    return f"the error bound given to enclose{place}"

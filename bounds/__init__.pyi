@@ -31,4 +31,5 @@ from .quantities import State as State
 from .quantities import StateAfter as StateAfter
 from .quantities import StateBefore as StateBefore
 from .quantities import Sum as Sum
+from .quantities import TheLearner as TheLearner
 from .setting import Setting as Setting

@@ -13,7 +13,7 @@ from .domains import Domain, Positive, Size
 from .errors import MAX_CHANGES, MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
 from .parser import EULER, spelled
-from .quantities import Definition, EachRound, Fixed, Over, Play, Previous, State, domain_of, mentions, rule
+from .quantities import Definition, EachRound, Fixed, OfLearner, Over, Play, Previous, State, domain_of, mentions, rule
 from .setting import Setting
 
 Expected = Literal["holds", "refuted"]
@@ -38,6 +38,7 @@ class Claim:
         assume: hypotheses, by name or as a list.
         steps: the lines of the proof in order, by name: relations on the same run, or other claims.
         searched: relations on the sizes that keep the search affordable. They are no part of the theorem.
+        unprojected: the learner may play outside its domain. Otherwise that makes the claim undecided.
         expected: "refuted" declares the claim false.
         repair: the id of the true statement nearest to a false one.
     """
@@ -51,7 +52,8 @@ class Claim:
         where: Mapping[str, Any] | None = None,
         assume: Mapping[str, Any] | Sequence[Any] | str = (),
         steps: Mapping[str, Any] | None = None,
-        searched: Sequence[Any] | str = (),
+        searched: Mapping[str, Any] | Sequence[Any] | str = (),
+        unprojected: bool = False,
         id: str = "",
         title: str = "",
         source: str = "",
@@ -64,6 +66,10 @@ class Claim:
         self.hypotheses = _hypotheses(assume)
         self.steps = _steps(steps or {})
         self.searched = _hypotheses(searched)
+        self.unprojected = unprojected
+        # What the author gave, and so expects to be tested.
+        self.never_used = frozenset(Setting(where or {}).definitions)
+        self.owes_learner = learner is not None
         self.id, self.title, self.source, self.expected, self.repair = id, title, source, expected, repair
         self.origin: Origin | None = None
         self.changes: tuple[Change, ...] = ()
@@ -91,7 +97,11 @@ class Claim:
         if isinstance(fields.get("learner"), BlackBox) and self.learner is not None and "setting" not in fields:
             fields["learner"] = fields["learner"].in_place_of(self.learner)
         new.statement = self.statement if statement is None else _statement(statement)
-        new.setting = Setting(fields.pop("setting", self.setting), fields.pop("where", {}))
+        where = Setting(fields.pop("where", {}))
+        new.never_used = (frozenset() if "setting" in fields else self.never_used) | where.definitions.keys()
+        new.setting = Setting(fields.pop("setting", self.setting), where)
+        if "learner" in fields:
+            new.owes_learner = fields["learner"] is not None
         new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))
         new.searched = _hypotheses(fields.pop("searched", self.searched))
         new.steps = _steps(fields.pop("steps", self.steps))
@@ -138,11 +148,11 @@ class Claim:
         return self._changed(("assume", text, name or text), assume={name or text: relation})
 
     def drop(self, name: str) -> "Claim":
-        """Remove a named hypothesis."""
-        if name not in self.hypotheses:
-            raise unknown("hypothesis", name, self.hypotheses)
+        """Remove a named hypothesis, or a named limit on the search."""
+        if name not in self.hypotheses | self.searched:
+            raise unknown("hypothesis", name, self.hypotheses | self.searched)
         new = self._changed(("drop", name))
-        del new.hypotheses[name]
+        del (new.hypotheses if name in new.hypotheses else new.searched)[name]
         return new
 
     def bound(self, rhs: FormulaLike) -> "Claim":
@@ -163,9 +173,12 @@ class Claim:
         line = self.steps[name]
         if not isinstance(line, Claim):
             title = f"A step in the proof of {self.id or self.statement}"
-            return self._changed(("step", name), line, id=name, title=title, steps={})
+            new = self._changed(("step", name), line, id=name, title=title, steps={})
+            new.owes_learner = False  # not every line of a proof is about the learner
+            return new
         new = line.replace(id=name, expected=line.expected, repair=line.repair)
         new.origin, new.changes = self.origin, (*self.changes, ("step", name))
+        new.owes_learner = False
         return new
 
     def found_at(self, origin: Origin) -> "Claim":
@@ -173,6 +186,8 @@ class Claim:
         new = copy.copy(self)
         new.id = self.id if self.id and not self.changes else origin.name
         new.origin, new.changes = origin, ()
+        if origin.file is None:  # a user who borrows a built-in claim's setting did not ask for its learner
+            new.owes_learner = False
         return new
 
     def apply(self, changes: Iterable[Change]) -> "Claim":
@@ -186,14 +201,18 @@ class Claim:
 
     # What the statement depends on
 
-    def learner_of(self, play: Play) -> Any:
-        return self.learner if play.learner is None else play.learner
+    def learner_of(self, item: OfLearner) -> Any:
+        return self.learner if item.learner is None else item.learner
 
-    def reached(self, *, steps: bool = False) -> list[str]:
-        """The defined names that the statement and hypotheses depend on, in the order of definition."""
+    def lines(self, *, steps: bool = False) -> list[Relation]:
+        """The statement and the hypotheses, and if asked the steps that are on the same run."""
         lines = [self.statement, *(link for chain in self.hypotheses.values() for link in chain)]
-        lines += [line for line in self.steps.values() if steps and isinstance(line, Relation)]
-        pending = [(name, f"'{line}'") for line in lines for name in line.names]
+        return lines + [line for line in self.steps.values() if steps and isinstance(line, Relation)]
+
+    def reached(self, *, steps: bool = False, also: Iterable[str] = ()) -> list[str]:
+        """The defined names that those lines depend on, or the names in `also` do, in the order of definition."""
+        pending = [(name, f"'{line}'") for line in self.lines(steps=steps) for name in line.names]
+        pending += [(name, "the proof") for name in also]
         seen: set[str] = set()
         while pending:
             name, user = pending.pop()
@@ -205,7 +224,7 @@ class Claim:
             seen.add(name)
             item = self.definitions.get(name)
             pending += [(other, repr(name)) for other in mentions(item, self.definitions)]
-            if isinstance(item, Play):
+            if isinstance(item, OfLearner):
                 pending += [(other, "the learner") for other in mentions(self.learner_of(item), self.definitions)]
             if name == "t" or isinstance(item, EachRound | Play | State | Over | Previous):
                 seen.add("T")
@@ -227,7 +246,7 @@ class Claim:
         if not (self.learner is None or callable(self.learner) or isinstance(self.learner, Learner)):
             raise InputError(f"a learner is a Learner or a function that returns one, not {self.learner!r}")
         self.definitions = _with_implied(self.setting.definitions)
-        self.reached(steps=True)
+        self.never_used = self.never_used.difference(self.reached(steps=True))
 
     # Printing
 
@@ -241,6 +260,9 @@ class Claim:
         """The text of a hypothesis."""
         return _chain(self.hypotheses[name])
 
+    def search_limits(self) -> list[str]:
+        return [_chain(chain) for chain in self.searched.values()]
+
     def latex(self) -> str:
         return self.statement.latex()
 
@@ -248,7 +270,8 @@ class Claim:
         return f"${self.latex()}$"
 
 
-_FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "id", "title", "source", "expected", "repair"}
+_FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "unprojected"}
+_FIELDS |= {"id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
 
 

@@ -1,10 +1,13 @@
 """The one error that users' input raises, and the limits past which input is refused."""
 
 import difflib
+import sys
 import sysconfig
 import traceback
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 MAX_ROUNDS = 10**7
 MAX_DIMENSION = 1000
@@ -31,18 +34,29 @@ def unknown(kind: str, name: str, known: Iterable[str], remedy: str = "") -> Inp
     return InputError(" ".join(filter(None, (f"unknown {kind} {name!r}.", hint, remedy))))
 
 
+def in_a_library(module: ModuleType) -> bool:
+    """Whether it is ours, Python's or an installed package's, and so not the user's own."""
+    file = getattr(module, "__file__", None)
+    if module.__name__.partition(".")[0] == "regretcheck":
+        return True
+    return module.__name__ in sys.builtin_module_names if file is None else _installed(file)
+
+
+@cache
+def _installed(file: str) -> bool:
+    folders = {"site-packages", "dist-packages"}
+    return Path(file).is_relative_to(sysconfig.get_path("stdlib")) or not folders.isdisjoint(Path(file).parts)
+
+
 def users_line(error: BaseException) -> str:
     """The innermost line of a user's own code in the traceback, in brackets, or nothing."""
-    others = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib")]
     lines = [
-        (Path(frame.f_code.co_filename), line)
+        (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] not in ("regretcheck", "jax", "runpy")
     ]
-    own = [
-        (path, line) for path, line in lines if not any(map(path.is_relative_to, others)) and "<frozen" not in path.name
-    ]
-    return f" ({own[-1][0].name}, line {own[-1][1]})" if own else ""
+    own = [(file, line) for file, line in lines if not _installed(file) and "<frozen" not in file]
+    return f" ({Path(own[-1][0]).name}, line {own[-1][1]})" if own else ""
 
 
 def failure(error: BaseException) -> str:

@@ -129,11 +129,25 @@ def _names(names: str | Sequence[str]) -> tuple[Formula, ...]:
     return tuple(map(formula, [names] if isinstance(names, str) else names))
 
 
-class Play(Quantity):
+class OfLearner(Quantity):
+    """A quantity that runs a learner: the claim's own, unless `learner` is set. Its plays stay `within` a domain."""
+
+    learner: Any = None
+    within: Domain | None = None
+
+
+class TheLearner(OfLearner):
+    """The claim's learner itself, for a function that runs it, as an expectation over histories does."""
+
+    def __init__(self, *, within: Domain | None = None) -> None:
+        self.within = within
+
+
+class Play(OfLearner):
     """The learner's prediction. It `sees` some values before predicting and `learns` others after.
 
     `learner` replaces the claim's own, so that two can play in one run. `within` is the domain that
-    the plays must stay in; a learner that leaves it is reported.
+    the plays must stay in; a learner that leaves it makes the claim undecided.
     """
 
     def __init__(

@@ -43,6 +43,7 @@ from .bounds import StateAfter as StateAfter
 from .bounds import StateBefore as StateBefore
 from .bounds import StronglyConvex as StronglyConvex
 from .bounds import Sum as Sum
+from .bounds import TheLearner as TheLearner
 from .bounds.expectation import expected_average as expected_average
 from .certificates import replay as replay
 from .conforming import conformance as conformance

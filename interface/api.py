@@ -8,6 +8,7 @@ from pathlib import Path
 from . import certificates, targets
 from .bounds.claim import Claim
 from .bounds.errors import InputError
+from .bounds.usage import check_usage
 from .results import Result
 from .verification.judge import decide
 from .verification.prover.claims import attempt
@@ -49,7 +50,9 @@ def check(
         outcome = replace(outcome, seconds=outcome.seconds + time.monotonic() - started)
         return certificates.saved(Result(**vars(outcome)), out)
 
-    result = checked(targets.one(claim), known)
+    claim = targets.one(claim)
+    check_usage(claim)
+    result = checked(claim, known)
     if not steps:
         return result
     lines = tuple(checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps)

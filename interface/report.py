@@ -9,7 +9,19 @@ from .bounds.claim import Claim
 from .bounds.domains import Domain, Size
 from .bounds.errors import printable
 from .bounds.formula import Formula
-from .bounds.quantities import EachRound, Fixed, OfPlay, Over, Play, Previous, Region, State, mentions
+from .bounds.quantities import (
+    EachRound,
+    Fixed,
+    OfLearner,
+    OfPlay,
+    Over,
+    Play,
+    Previous,
+    Region,
+    State,
+    TheLearner,
+    mentions,
+)
 
 if TYPE_CHECKING:
     from .results import Result
@@ -76,6 +88,8 @@ def defined(claim: Claim, name: str) -> str:
             sees = f"sees {', '.join(map(str, item.sees))} and " if item.sees else ""
             who = getattr(claim.learner_of(item), "__name__", "the learner")
             return f"{name} = the play of {who}, which {sees}learns {', '.join(map(str, item.learns))}"
+        case TheLearner():
+            return f"{name} = {getattr(claim.learner, '__name__', 'the learner')}"
         case OfPlay():
             return f"{name} = {item.words} {item.play}"
     return f"{name} = {rule(item)}"
@@ -94,6 +108,7 @@ def claim(claim: Claim) -> str:
         ("claim", str(claim)),
         ("for all", "\n".join(defined(claim, name) for name in picked)),
         ("assuming", _hypotheses(claim)),
+        ("searched", "\n".join(claim.search_limits())),
         ("where", "\n".join(defined(claim, name) for name in names if name not in picked)),
         ("steps", "\n".join(f"{name}: {line}" for name, line in claim.steps.items())),
         ("latex", claim.latex()),
@@ -189,7 +204,7 @@ def rows(result: "Result") -> Rows:
     arguments = {
         name
         for item in claim.definitions.values()
-        if isinstance(item, Play)
+        if isinstance(item, OfLearner)
         for name in mentions(claim.learner_of(item), claim.definitions)
     }
     rules = [
@@ -199,10 +214,12 @@ def rows(result: "Result") -> Rows:
         ("claim", str(claim)),
         ("with", ", ".join(defined(claim, name) for name in rules)),
         ("assuming", _hypotheses(claim)),
+        ("learner", "unprojected: it may play outside its domain" if claim.unprojected else ""),
         ("black box", evidence.black_box if evidence else ""),
     ]
     if result.verdict == "survived" and evidence:
-        rows += [("searched", _searched(result)), ("closest", approach(evidence))]
+        rows += [("searched", _searched(result)), ("caps", "\n".join(result.searched.caps))]
+        rows += [("closest", approach(evidence))]
         rows += [("note", result.reason)]
         rows += [("long runs", approach(result.longest))] if result.longest else []
     else:
@@ -213,7 +230,7 @@ def rows(result: "Result") -> Rows:
         rows.append(("widest", approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
     if result.verdict == "refuted":
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
-    return [*rows, ("proved", "\n".join(result.proofs))]
+    return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
 
 
 def result(result: "Result") -> str:

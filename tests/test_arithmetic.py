@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Balls, Digits
+from regretcheck.verification.certifier.arithmetic import INDETERMINATE, UNDEFINED, UNKNOWN, Balls, Digits
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.tracing.tape import FUNCTIONS, RATIONAL, Special, rational
 
@@ -146,9 +146,11 @@ def test_widening_a_midpoint(a, error, bits):
         ("sub", (INF, INF), UNDEFINED),
         ("min", (INF, 7), 7),
         ("max", (UNDEFINED, 7), UNDEFINED),
-        ("lt", (UNDEFINED, 7), UNDEFINED),
+        ("lt", (UNDEFINED, 7), INDETERMINATE),
+        ("isnan", (INDETERMINATE,), INDETERMINATE),
+        ("add", (UNDEFINED, INDETERMINATE), INDETERMINATE),
         ("lt", (10**30, INF), 1),
-        ("select", (UNDEFINED, 1, 2), UNDEFINED),
+        ("select", (UNDEFINED, 1, 2), INDETERMINATE),
         ("select", (0, UNDEFINED, 2), 2),
         ("and", (UNKNOWN, 0), 0),
         ("isnan", (UNKNOWN,), UNKNOWN),

@@ -4,26 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .certifier.certify import FIRST_BITS, MAX_BITS, certify, confirmed
+from .certifier.certify import FIRST_BITS, certify, confirmed
+from .certifier.cost import cost, most_bits
 from .outcome import Evidence
 from .search import shrink
 from .search.ladder import Ladder
 from .search.space import Point
-from .tracing.program import Program
-from .tracing.tape import ROUND
 from .witness import Witness
-
-PER_OPERATION = 900  # nanoseconds in Arb at the first precision
-
-
-def cost(program: Program, rounds: int) -> float:
-    """Nanoseconds for one run in Arb."""
-    return PER_OPERATION * (100 + sum(rounds if node.stage == ROUND else 3 for node in program.operations))
-
-
-def most_bits(program: Program, rounds: int, seconds: float) -> int:
-    """The precision at which one run takes about so long. Cost is flat up to some 2000 bits."""
-    return int(np.clip(2000 * (seconds * 1e9 / cost(program, rounds)) ** 0.65, FIRST_BITS, MAX_BITS))
 
 
 def within_reach(ladder: Ladder, rounds: int, seconds: float) -> bool:
@@ -31,11 +18,15 @@ def within_reach(ladder: Ladder, rounds: int, seconds: float) -> bool:
     return ladder.bits_lost * rounds < most_bits(ladder.program, rounds, seconds)
 
 
-def examined(ladder: Ladder, witness: Witness, seconds: float = 20) -> Evidence:
-    """Arb's finding, up to the precision at which one run takes about so long."""
+def examined(ladder: Ladder, witness: Witness, seconds: float = 20, *, closely: bool = False) -> Evidence:
+    """Arb's finding, up to the precision at which one run takes about so long.
+
+    `closely` goes to that precision before sides that overlap count as equal.
+    """
     program = ladder.program
-    finding = certify(program, witness, most_bits(program, witness.rounds, seconds), second_opinion=False)
-    ladder.effort.spend(cost(program, witness.rounds) * max(1, finding.bits / 2000) ** 1.5)
+    bits = most_bits(program, witness.rounds, seconds)
+    finding = certify(program, witness, bits, second_opinion=False, tie_bits=bits if closely else FIRST_BITS)
+    ladder.effort.spend(finding.runs * cost(program, witness.rounds) * max(1, finding.bits / 2000) ** 1.5)
     ladder.bits_lost = finding.loss or ladder.bits_lost
     return Evidence(witness, finding, program.fingerprint)
 

@@ -5,6 +5,7 @@ from ..bounds.domains import Size
 from ..bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
 from .blackbox import boxed_plays
 from .certifier.certify import Finding, certify
+from .certifier.cost import GLANCE, cost, most_bits
 from .certifier.machine import Watch
 from .collector import seldom_collecting
 from .outcome import Evidence
@@ -45,4 +46,6 @@ def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evide
 
         return trial.examine(claim, witness)
     program = traced(claim, sizes)
-    return Evidence(witness, certify(program, witness, watch=watch), program.fingerprint)
+    # A long run would be made twice for little gain, so ties get more precision only where that is cheap.
+    tie_bits = most_bits(program, witness.rounds, GLANCE) if cost(program, witness.rounds) < 1e9 * GLANCE else 0
+    return Evidence(witness, certify(program, witness, watch=watch, tie_bits=tie_bits), program.fingerprint)

@@ -9,24 +9,26 @@ from itertools import islice
 import numpy as np
 
 from ..bounds.claim import Claim
-from ..bounds.domains import Simplex
 from ..bounds.errors import InputError
 from . import refute
-from .audit import closeness, cost, examined, near, seconded, sharpest, violated, within_reach
+from .audit import closeness, examined, near, seconded, sharpest, violated, within_reach
 from .blackbox import boxed_plays
 from .certifier.certify import OVERFLOW
+from .certifier.cost import GLANCE, cost
 from .collector import seldom_collecting
 from .examine import examine
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search.adversary import Adversary
+from .search.caps import caps
 from .search.effort import Effort
 from .search.ladder import Ladder
 from .search.sizes import LADDER
 from .search.space import Point
-from .search.ties import ties
-from .strays import stray
+from .search.ties import plain_points, ties
 from .tracing.tape import Untraceable
 from .witness import Witness
+
+GAPS = ("undefined", "strayed")  # an instance with one of these keeps a claim from passing
 
 
 @seldom_collecting()
@@ -54,7 +56,7 @@ def _searched(claim: Claim, seed: int, effort: Effort, shrink: bool) -> Outcome:
     if boxed_plays(claim):
         from .blackbox.gate import Gate
 
-        return Gate(claim, seed, effort).decide()
+        return Gate(claim, seed, effort, shrink).decide()
     return Judge(Adversary(claim, seed, effort), shrink).decide()
 
 
@@ -71,13 +73,14 @@ class Judge:
         self.adversary, self.claim, self.effort, self.shrink = adversary, adversary.claim, adversary.effort, shrink
         self.doubt: Evidence | None = None  # a suspicion that was neither confirmed nor cleared
         self.cleared: list[Evidence] = []  # the nearest of the suspicions that turned out to hold
-        self.spent_on_nan = 0.0
+        self.spent_on_nan = self.spent_on_strays = 0.0
+        self.unaudited: set[str] = set()  # what floats suspected after the work for looking at it had run out
 
     def decide(self) -> Outcome:
         for ladder, T in self.adversary.visits():
-            if refuted := self._audit_violations(ladder, T) or self.audit_undefined(ladder):
+            if refuted := self._audit_violations(ladder, T) or self.audit_gaps(ladder):
                 return refuted
-            if self.doubt and self.doubt.finding.status == "undefined" and self.effort.work > 0.5:
+            if self.doubt and self.doubt.finding.status in GAPS and self.effort.work > 0.5:
                 break
         return self._audit_ties() or self._unrefuted()
 
@@ -98,20 +101,53 @@ class Judge:
             found = near(ladder, point)
             if found and (refuted := self._refuted(ladder, point, found[-1])):
                 return refuted
-            if found and found[-1].finding.status in ("unresolved", "undefined"):
+            if found and found[-1].finding.status == "unresolved":
                 self.doubt = self.doubt or found[-1]
+            self._note_gaps(found)
             held = [e for e in found if e.finding.status == "holds"]
             self.cleared = sorted([*self.cleared, *held], key=closeness)[-1:]
         # What Arb cleared must not steer the search.
         rung.points = [p for p in rung.points if p.merit <= 0]
         return None
 
-    def audit_undefined(self, ladder: Ladder) -> Outcome | None:
+    def _note_gaps(self, found: Iterable[Evidence | None]) -> None:
+        self.doubt = self.doubt or next((e for e in found if e and e.finding.status in GAPS), None)
+
+    def audit_gaps(self, ladder: Ladder) -> Outcome | None:
+        """Look at the runs that had a play outside its domain or a NaN. Either may be the floats' own fault."""
+        return self._audit_strays(ladder) or self._audit_undefined(ladder)
+
+    def _tamest(self, ladder: Ladder, suspects: list[Point]) -> list[Point]:
+        """Empty the list, and give two of its points that the claim covers."""
+        covered = self.adversary.allowed(ladder, [len(p.rows) for p in suspects]) if suspects else []
+        points = sorted((p for p in suspects if len(p.rows) in covered), key=lambda p: np.abs(p.given).sum())
+        suspects.clear()
+        return [] if self.doubt else points[:2]
+
+    def _affords(self, spent: float, suspicion: str) -> bool:
+        """Each kind of audit may take a tenth of the search's work."""
+        if not (affordable := spent <= 1e9 * (0.02 + self.effort.work / 10)):
+            self.unaudited.add(suspicion)
+        return affordable
+
+    def _audit_strays(self, ladder: Ladder) -> Outcome | None:
+        for point in self._tamest(ladder, ladder.objective.strayed):
+            if self.doubt or not self._affords(self.spent_on_strays, "a play outside its domain"):
+                break
+            self.spent_on_strays += cost(ladder.program, len(point.rows)) + 1e6
+            if not (witness := ladder.space.witness(point, None, None)):
+                continue
+            found = examined(ladder, witness, seconds=0.3)
+            if refuted := self._refuted(ladder, point, found):
+                return refuted
+            if found.finding.status in (*GAPS, "infeasible"):  # a simpler rounding may stray too, or be feasible
+                self._note_gaps([*near(ladder, point), found])
+        return None
+
+    def _audit_undefined(self, ladder: Ladder) -> Outcome | None:
         """A NaN in floats is overflow, which Arb does not have, or a real gap in the claim."""
-        points, ladder.undefined = ladder.undefined, []
-        covered = self.adversary.allowed(ladder, [len(p.rows) for p in points]) if points else []
-        for point in sorted((p for p in points if len(p.rows) in covered), key=lambda p: np.abs(p.given).sum())[:2]:
-            if self.doubt or self.spent_on_nan > 1e9 * (0.02 + self.effort.work / 10):
+        for point in self._tamest(ladder, ladder.undefined):
+            if self.doubt or not self._affords(self.spent_on_nan, "a NaN"):
                 break
             self.spent_on_nan += cost(ladder.program, len(point.rows)) + 1e6
             if not (witness := ladder.space.witness(point, None, None)):
@@ -122,8 +158,8 @@ class Judge:
                 self.spent_on_nan += 10 * cost(ladder.program, len(point.rows))
             if refuted := self._refuted(ladder, point, found):
                 return refuted
-            if found.finding.status == "undefined":
-                self.doubt = next(e for e in [*near(ladder, point), found] if e.finding.status == "undefined")
+            if found.finding.status in GAPS:
+                self._note_gaps([*near(ladder, point), found])
             elif _suspicious(found):
                 self.doubt = found
         return None
@@ -158,33 +194,37 @@ class Judge:
                     for evidence in filter(None, found):
                         if refuted := self._refuted(ladder, point._replace(merit=0), evidence):
                             return refuted
+                    self._note_gaps(found)
                     held = (e for e in found if e and e.finding.status == "holds")
                     seen[id(point)] = max(held, key=closeness, default=None)
                 if seen[id(point)]:
                     break
         # Noise can crowd every other point out of the search, and is dropped once it is cleared.
         approaches = sorted(filter(None, seen.values()), key=lambda e: e.witness.rounds) or self.cleared
+        if refuted := self._audit_overlaps(approaches):
+            return refuted
         curve = self._curve(approaches)
         if self.doubt:
             return self.outcome("undecided", self.doubt.finding.explained(), evidence=self.doubt)
         if not approaches:
             return self.outcome("undecided", self.nothing_checked())
         closest, far = max(approaches, key=closeness), approaches[-1]
-        outcome = self._strayed(closest) or self._strayed(far) or self.outcome("survived")
-        if outcome.verdict == "undecided":
-            return outcome
-        outcome = replace(outcome, evidence=closest)
-        return replace(outcome, longest=far if far.witness.rounds > closest.witness.rounds else None, curve=curve)
+        longest_run = far if far.witness.rounds > closest.witness.rounds else None
+        return replace(self.outcome("survived", evidence=closest), longest=longest_run, curve=curve)
 
-    def _strayed(self, evidence: Evidence) -> Outcome | None:
-        """An unprojected learner may be meant. Weights that are no probabilities make the losses meaningless."""
-        sizes = evidence.witness.sizes.items()
-        program = next(ladder.program for ladder in self.adversary.ladders if ladder.program.sizes.items() <= sizes)
-        if not (found := stray(program, evidence.witness)):
+    def _audit_overlaps(self, approaches: list[Evidence]) -> Outcome | None:
+        """Sides may agree to 50 digits and still differ everywhere. Plain inputs show that with the fewest digits."""
+        if not any(evidence.finding.overlaps for evidence in approaches):
             return None
-        play, t = found
-        reason = f"the learner's play {play.name} leaves its domain, {play.domain}, in round {t}"
-        return self.outcome("undecided" if isinstance(play.domain, Simplex) else "survived", reason, evidence)
+        ladder, best = min(self.adversary.results(), key=lambda pair: len(pair[1].rows), default=(None, None))
+        if not (ladder and best) or cost(ladder.program, len(best.rows)) > 1e9 * GLANCE:
+            return None
+        for point in [*plain_points(ladder, len(best.rows)), best._replace(merit=0)]:
+            if witness := ladder.space.witness(point, 2, 2):
+                found = examined(ladder, witness, GLANCE, closely=True)
+                if refuted := self._refuted(ladder, point, found):
+                    return refuted
+        return None
 
     def _curve(self, known: list[Evidence]) -> tuple[tuple[int, float], ...]:
         """The certified ratios at hand, and those of the horizons that are cheap to certify."""
@@ -213,11 +253,16 @@ class Judge:
     def outcome(self, verdict: Verdict, reason: str = "", evidence: Evidence | None = None) -> Outcome:
         sizes: dict[str, set[int]] = {}
         for ladder in self.adversary.ladders:
-            for T in self.adversary.allowed(ladder, sorted(ladder.rungs)):
+            for T in self.adversary.allowed(ladder, sorted(ladder.met)) if ladder.met else ():
                 for name, n in ({"T": T} | ladder.program.sizes).items():
                     sizes.setdefault(name, set()).add(n)
         known = {name: sorted(values) for name, values in sizes.items() if name in self.adversary.sizes.ranges}
-        searched = Searched(self.effort.runs, known, self.adversary.seed)
+        limits = [*caps(self.adversary.ladders[0].program, self.effort, known)]
+        limits += [
+            f"of the runs with {what} in floats, some were cleared in Arb and the rest not looked at"
+            for what in sorted(self.unaudited)
+        ]
+        searched = Searched(self.effort.runs, known, self.adversary.seed, tuple(limits))
         return Outcome(self.claim, verdict, reason, evidence, searched=searched)
 
 

@@ -28,11 +28,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Searched:
-    """Counts of the runs made in floats, and the values that each size took."""
+    """The runs made in floats, the values of each size that had an instance, and every cap on the search."""
 
     runs: int = 0
     sizes: dict[str, list[int]] = field(default_factory=dict)
     seed: int = 0
+    caps: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ class Outcome:
     def ok(self) -> bool:
         """Whether the claim came out as it was declared."""
         return self.verdict in (("refuted",) if self.claim.expected == "refuted" else ("survived", "proved"))
+
+    @property
+    def trusted(self) -> list[str]:
+        """What the verdict rests on, beyond the tracer and the certifier."""
+        found = list(self.evidence.finding.trusted) if self.evidence and self.verdict != "proved" else []
+        if self.evidence and self.evidence.black_box:
+            found.append("the allowance for the black box's rounding, which is measured and not proved")
+        return found + (["the prover's rules, FLINT and z3"] if self.proofs else [])
 
     @property
     def counterexamples(self) -> list[Witness]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from .audit import cost, examined, near, seconded, sharpest, violated
+from .audit import examined, near, seconded, sharpest, violated
+from .certifier.cost import cost
 from .outcome import Evidence
 from .search import shrink
 from .search.adversary import Adversary

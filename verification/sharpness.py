@@ -95,7 +95,7 @@ def _certified(judge: Judge, *, seek_first: bool) -> Iterator[Evidence]:
     """Search without stopping at a violation, then certify the best point of each horizon."""
     adversary, effort = judge.adversary, judge.effort
     for ladder, _ in adversary.visits():
-        judge.audit_undefined(ladder)
+        judge.audit_gaps(ladder)
     best = adversary.best_by_horizon()
     ends = adversary.allowed(adversary.ladders[0])
     shown = {*LADDER, *adversary.sizes.only, ends[0], ends[-1]}

@@ -14,7 +14,6 @@ adahedge_regret = Claim(
         "Delta_before": State(0, "Delta"),
         "mix_loss": lambda L_before, Delta_before, z: mix_loss(L_before, Delta_before, z),
         "Delta": "Delta_before + max(0, loss - mix_loss)",
-        "V": "sum(dot(w, (z - loss)^2))",
     },
     id="adahedge-regret",
     title="Regret of AdaHedge",
@@ -23,6 +22,7 @@ adahedge_regret = Claim(
 
 adahedge_regret_variance = adahedge_regret.replace(
     "regret <= 2*sqrt(V*log(N)) + 4/3*log(N) + 2",
+    where={"V": "sum(dot(w, (z - loss)^2))"},
     id="adahedge-regret-variance",
     title="Regret of AdaHedge, by the variance of the losses under its weights",
     source=f"derived from the bound on the mixability gap in {adahedge_regret.source}",

@@ -6,20 +6,30 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from regretcheck.algorithms import aggregation, kl, log_partition
+from regretcheck.algorithms import Learner, aggregation, kl, log_partition
 from regretcheck.bounds import Claim, EachRound, Play, Positive, Setting, Simplex, Size, StateBefore, Sum
+from regretcheck.bounds.domains import Domain
 
 from .gibbs_variational import gibbs_variational
 from .sources import ZHANG
 
+LossAt = Callable[[Array], Callable[[Array, Array], Array]]  # from eta, the loss of a forecast on an outcome
 
-def Aggregating(loss_at: Callable[[Array], Callable[[Array, Array], Array]]) -> Setting:
-    """N experts forecast `f`, and `loss_at(eta)` is the loss of a forecast on `y`. `q` is Gibbs' law."""
+
+def aggregator(loss_at: LossAt) -> Callable[..., Learner]:
+    def exponential_aggregation(prior: Array, eta: Array) -> Learner:
+        return aggregation(prior, eta, loss_at(eta))
+
+    return exponential_aggregation
+
+
+def Aggregating(loss_at: LossAt, forecasts: Domain | None = None) -> Setting:
+    """N experts forecast `f`, the learner forecasts `p`, and the outcome is `y`. `q` is Gibbs' law."""
     return Setting(
         N=Size(2),
         prior=Simplex("N"),
         eta=Positive(),
-        p=Play(sees="f", learns="y", learner=lambda prior, eta: aggregation(prior, eta, loss_at(eta))),
+        p=Play(sees="f", learns="y", within=forecasts),
         loss=lambda p, y, eta: loss_at(eta)(p, y),
         total_loss=Sum("loss"),
         z=lambda f, y, eta: jnp.stack([loss_at(eta)(forecast, y) for forecast in f]),
@@ -34,10 +44,15 @@ def Aggregating(loss_at: Callable[[Array], Callable[[Array, Array], Array]]) -> 
     )
 
 
-# An eta-exp-concave loss is -ln(h)/eta for a concave h > 0. Here h is the least of J linear functions.
+def exp_concave(eta: Array) -> Callable[[Array, Array], Array]:
+    """An eta-exp-concave loss is -ln(h)/eta for a concave h > 0. Here h is the least of J linear functions."""
+    return lambda p, y: -jnp.log(jnp.min(y @ p)) / eta
+
+
 aggregation_regret = Claim(
     "total_loss - dot(q, C) <= KL/eta",
-    setting=Aggregating(lambda eta: lambda p, y: -jnp.log(jnp.min(y @ p)) / eta),
+    setting=Aggregating(exp_concave, Simplex("K")),
+    learner=aggregator(exp_concave),
     where={"K": Size(2), "f": EachRound(Simplex(("N", "K"))), "y": EachRound(Positive(("J", "K")))},
     steps={
         "mix-jensen": "loss <= mix_loss",

@@ -15,7 +15,7 @@ bayes_softmax = Claim(
     learner=softmax_bayes,
     where={
         "f": EachRound(Reals(("N", "K"))),
-        "p": Play(sees="f", learns="y", shape="K"),
+        "p": Play(sees="f", learns="y", within=Simplex("K")),
         "model_loss": lambda f, y: jnp.stack([log_sum_exp(row) - row[y] for row in f]),
     },
     id="bayes-softmax",

@@ -7,10 +7,18 @@ import jax.numpy as jnp
 from regretcheck.algorithms import Absolute, Hinge, Learner, Logistic
 from regretcheck.algorithms.leader import Entropic, Regulariser, convex_ftrl
 from regretcheck.bounds import Ball, OnlineConvex, Play, Setting, Simplex, Size
+from regretcheck.bounds.domains import Domain
 
 from .ftrl_regret import REGULARISED, ftrl_regret
 
-SOLVED = Setting(REGULARISED, w=Play(learns=("a", "b"), shape="d"), L_t=lambda R, a: R.dual_norm(a))
+
+def Solved(domain: Domain, family: str) -> Setting:
+    return Setting(
+        OnlineConvex(domain, family),
+        REGULARISED,
+        w=Play(learns=("a", "b"), within=domain),
+        L_t=lambda R, a: R.dual_norm(a),
+    )
 
 
 def leader_on(family: type) -> Callable[..., Learner]:
@@ -21,7 +29,7 @@ def leader_on(family: type) -> Callable[..., Learner]:
 
 
 ftrl_regret_hinge = ftrl_regret.replace(
-    setting=Setting(OnlineConvex(Ball(diameter="D"), "hinge"), SOLVED),
+    setting=Solved(Ball(diameter="D"), "hinge"),
     learner=leader_on(Hinge),
     steps={},
     id="ftrl-regret-hinge",
@@ -29,14 +37,14 @@ ftrl_regret_hinge = ftrl_regret.replace(
 )
 
 ftrl_regret_logistic = ftrl_regret_hinge.replace(
-    setting=Setting(OnlineConvex(Ball(diameter="D"), "logistic"), SOLVED),
+    setting=Solved(Ball(diameter="D"), "logistic"),
     learner=leader_on(Logistic),
     id="ftrl-regret-logistic",
     title="Regret of follow the regularised leader on logistic losses",
 )
 
 ftrl_regret_entropic = ftrl_regret_hinge.replace(
-    setting=Setting(OnlineConvex(Simplex(), "absolute"), SOLVED, d=Size(2), R=lambda sigma: Entropic(1 / sigma)),
+    setting=Setting(Solved(Simplex(), "absolute"), d=Size(2), R=lambda sigma: Entropic(1 / sigma)),
     learner=leader_on(Absolute),
     id="ftrl-regret-entropic",
     title="Regret of follow the regularised leader with entropy, on absolute losses",

@@ -31,7 +31,7 @@ QUADRATIC = Setting(
     REGULARISED,
     g=EachRound(Reals("d")),
     a=EachRound(NonNegative()),
-    w=Play(learns=("g", "a"), shape="d"),
+    w=Play(learns=("g", "a"), within=Ball(diameter="D")),
     L_t="norm(g) + abs(a)*D/2",
     regret=Sum("dot(g, w - u) + a/2*(dot(w, w) - dot(u, u))"),
     move="norm(w_next - w)",

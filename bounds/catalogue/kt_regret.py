@@ -3,11 +3,11 @@
 from jax.scipy.special import xlogy
 
 from regretcheck.algorithms.betting import krichevsky_trofimov
-from regretcheck.bounds import Claim, EachRound, Integers, Play, Setting
+from regretcheck.bounds import Claim, EachRound, Integers, Interval, Play, Setting
 
 BITS = Setting(
     y=EachRound(Integers(0, 1)),
-    p=Play(learns="y", shape=()),
+    p=Play(learns="y", within=Interval(0, 1)),
     ones="sum(y)",
     best_loss=lambda ones, T: -xlogy(ones, ones / T) - xlogy(T - ones, (T - ones) / T),
     regret="-sum(log(y*p + (1 - y)*(1 - p))) - best_loss",

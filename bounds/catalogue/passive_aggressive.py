@@ -12,7 +12,6 @@ passive_aggressive = Claim(
         "v": EachRound(Reals("d")),
         "x": "v + y*max(0, 1 - y*dot(u, v))/dot(u, u)*u",
         "loss": "max(0, 1 - y*p)",
-        "p_next": NextPlay("p"),
     },
     assume={"separator": "dot(u, u) > 0"},
     id="passive-aggressive",
@@ -22,6 +21,7 @@ passive_aggressive = Claim(
 
 passive_aggressive_fits = passive_aggressive.replace(
     "y*p_next >= 1",
+    where={"p_next": NextPlay("p")},
     id="passive-aggressive-fits",
     title="After its update, passive-aggressive classification has no loss on the example",
 )
@@ -35,7 +35,6 @@ passive_aggressive_regression = Claim(
         "noise": EachRound(Interval("-eps", "eps")),
         "y": "dot(u, x) + noise",
         "loss": "max(0, abs(y - p) - eps)",
-        "p_next": NextPlay("p"),
     },
     id="passive-aggressive-regression",
     title="Loss of passive-aggressive regression",
@@ -44,6 +43,7 @@ passive_aggressive_regression = Claim(
 
 passive_aggressive_regression_fits = passive_aggressive_regression.replace(
     "abs(y - p_next) <= eps",
+    where={"p_next": NextPlay("p")},
     id="passive-aggressive-regression-fits",
     title="After its update, passive-aggressive regression has no loss on the example",
 )

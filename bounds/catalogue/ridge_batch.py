@@ -3,7 +3,6 @@
 The law has S inputs x. Each has the mean label f in [0, M], and two labels around it of variance at most s^2.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -11,23 +10,18 @@ import jax.numpy as jnp
 from jax import Array
 
 from regretcheck.algorithms import Learner, clipped_ridge, logdet, ridge, solve
-from regretcheck.bounds import Ball, Box, Claim, NonNegative, Positive, Reals, Simplex, Size
+from regretcheck.bounds import Ball, Box, Claim, NonNegative, Positive, Reals, Simplex, Size, TheLearner
 from regretcheck.bounds.expectation import expected_average
 
 from .sources import ZHANG
 
 
-def average_risk(learner_for: Callable[[Array, Array], Learner]) -> Callable[..., Array]:
-    def expected(T: int, d: int, lam: Array, M: Array, mass: Array, x: Array, f: Array, y: Array, odds: Array) -> Array:
-        learner = learner_for(lam * jnp.eye(d), M)
+def average_risk(learner: Learner, T: int, mass: Array, x: Array, f: Array, y: Array, odds: Array) -> Array:
+    def risk(state: Any) -> Array:
+        return mass @ (f - jax.vmap(learner.predict, (None, 0))(state, x)) ** 2
 
-        def risk(state: Any) -> Array:
-            return mass @ (f - jax.vmap(learner.predict, (None, 0))(state, x)) ** 2
-
-        chances = jnp.concatenate([mass * odds / (1 + odds), mass / (1 + odds)])
-        return expected_average(risk, learner, T, chances, (jnp.concatenate([x, x]), y.ravel()), order_free=True)
-
-    return expected
+    chances = jnp.concatenate([mass * odds / (1 + odds), mass / (1 + odds)])
+    return expected_average(risk, learner, T, chances, (jnp.concatenate([x, x]), y.ravel()), order_free=True)
 
 
 def best_linear(mass: Array, x: Array, f: Array, xx: Array, penalty: Array, d: int) -> Array:
@@ -38,6 +32,7 @@ def best_linear(mass: Array, x: Array, f: Array, xx: Array, penalty: Array, d: i
 
 ridge_batch = Claim(
     "average_risk - best_linear <= (M^2 + s^2)/T * log_det",
+    learner=clipped_ridge,
     where={
         "lam": Positive(),
         "s": NonNegative(),
@@ -51,18 +46,20 @@ ridge_batch = Claim(
         "odds": lambda skew: skew**2,  # of the first label to the second
         "xx": lambda mass, x: (mass * x.T) @ x,
         "penalty": "lam",
-        "average_risk": average_risk(clipped_ridge),
+        "L0": lambda lam, d: lam * jnp.eye(d),
+        "learner": TheLearner(),
+        "average_risk": average_risk,
         "best_linear": best_linear,
         "log_det": lambda xx, T, lam, d: logdet(jnp.eye(d) + T / lam * xx),
     },
-    assume={"enumerable": "binomial(T - 1 + 2*S, 2*S) < 100"},  # a limit on the work, not on the theorem
+    searched={"enumerable": "binomial(T - 1 + 2*S, 2*S) < 100"},  # the expectation has a term for each count
     id="ridge-batch",
     title="Expected excess risk of clipped ridge regression",
     source=f"{ZHANG}, the slide that cites Corollary 15.11",
 )
 
 ridge_batch_unclipped = ridge_batch.replace(
-    where={"average_risk": average_risk(lambda L0, M: ridge(L0))},
+    learner=ridge,
     id="ridge-batch-unclipped",
     title="Expected excess risk of ridge regression, without clipping",
     expected="refuted",

@@ -1,16 +1,24 @@
 """Exponential aggregation under the square loss, with every expert's error e at most M."""
 
+from collections.abc import Callable
+
 import jax.numpy as jnp
+from jax import Array
 
 from regretcheck.bounds import Box, Claim, EachRound, Reals, Setting, Simplex
 
-from .aggregation_regret import Aggregating, aggregation_regret
+from .aggregation_regret import Aggregating, aggregation_regret, aggregator
 from .bayes_discrete import ONE_MODEL
 from .expconcave_losses import square_expconcave
 from .sources import ZHANG
 
+
+def square_loss(eta: Array) -> Callable[[Array, Array], Array]:
+    return lambda p, y: (p - y) ** 2
+
+
 SQUARE_LOSS = Setting(
-    Aggregating(lambda eta: lambda p, y: (p - y) ** 2),
+    Aggregating(square_loss),
     ONE_MODEL,
     y=EachRound(Reals()),
     e=EachRound(Box("-M", "M", "N")),
@@ -21,6 +29,7 @@ SQUARE_LOSS = Setting(
 square_agg_gibbs = Claim(
     aggregation_regret.statement,
     setting=SQUARE_LOSS,
+    learner=aggregator(square_loss),
     assume={"small-step": "eta <= 1/(2*M^2)"},
     steps={"square-expconcave": square_expconcave} | aggregation_regret.steps,
     id="square-agg-gibbs",

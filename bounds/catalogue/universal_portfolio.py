@@ -8,7 +8,7 @@ from regretcheck.bounds import Claim, EachRound, Play, Setting, Simplex, Size
 PORTFOLIO = Setting(
     N=Size(2),
     x=EachRound(Simplex("N")),
-    w=Play(learns="x", shape="N"),
+    w=Play(learns="x", within=Simplex("N")),
     u=Simplex("N", positive=True),
     regret_u="sum(log(dot(u, x)/dot(w, x)))",
 )

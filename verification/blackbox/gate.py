@@ -13,6 +13,7 @@ import numpy as np
 from ...bounds.claim import Claim
 from ..outcome import Evidence, Outcome, Searched, Verdict
 from ..search.adversary import SCRIPTS, Adversary
+from ..search.caps import caps
 from ..search.effort import Effort
 from ..search.moves import Moves
 from ..search.sizes import LADDER, Sizes
@@ -55,8 +56,8 @@ def _size(witness: Witness) -> int:
 
 
 class Gate:
-    def __init__(self, claim: Claim, seed: int, effort: Effort) -> None:
-        self.claim, self.seed, self.effort = claim, seed, effort
+    def __init__(self, claim: Claim, seed: int, effort: Effort, shrink: bool = True) -> None:
+        self.claim, self.seed, self.effort, self.shrink = claim, seed, effort, shrink
         self.sizes, self.programs, self.random = Sizes(claim), Programs(claim), random.Random(seed)
         self.plan = self.sizes.dimensions()[: 3 + (effort.total > 1) + 2 * (effort.total > 10)]
         self.options = {T: [s for s in self.plan if self.sizes.horizons(s, [T])] for T in sorted(self._horizons())}
@@ -234,6 +235,8 @@ class Gate:
         return evidence(self.programs(trial.witness.sizes), trial)
 
     def _shrunk(self, trial: Trial) -> Trial:
+        if not self.shrink:
+            return trial
         self.effort.report("shrinking")
         limit = self.effort.work + DISCOUNT * SHRINK_WORK / 1e9
         if trial.status == "violated" and not self.programs(trial.witness.sizes).compares:
@@ -284,4 +287,6 @@ class Gate:
 
     def _result(self, verdict: Verdict, reason: str = "", evidence: Evidence | None = None) -> Outcome:
         sizes = {name: sorted(values) for name, values in self.searched.items()}
-        return Outcome(self.claim, verdict, reason, evidence, searched=Searched(self.effort.runs, sizes, self.seed))
+        limits = tuple(caps(next(iter(self.programs.traced.values())), self.effort, sizes))
+        searched = Searched(self.effort.runs, sizes, self.seed, limits)
+        return Outcome(self.claim, verdict, reason, evidence, searched=searched)

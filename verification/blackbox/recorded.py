@@ -68,6 +68,9 @@ class Recorded(Program):
             ahead = self._define("", NextPlay(self._twin_name))
             self.twin = np.stack([self.nodes(self._twin_name), ahead.nodes])
         self.nodes(self.name)
+        own = self.name, self._twin_name
+        # The box's own plays are held to their domain with the allowance, and its reference is not on trial.
+        self.strays = [stray for stray in self.strays if self._play_behind(stray.play.name) not in own]
         self.region = next((region for region in self.regions() if region.name == self.name), None)
         while self._updates:
             self._updates.pop(0)()
@@ -76,6 +79,10 @@ class Recorded(Program):
 
         self.unfocused = copy.copy(self.goal)
         self._focus()
+
+    def _play_behind(self, name: str) -> str:
+        item = self.claim.definitions.get(name)
+        return item.play if isinstance(item, NextPlay) else name
 
     def _define(self, name: str, item: Any) -> Any:
         if item is self.play:

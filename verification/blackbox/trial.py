@@ -8,10 +8,10 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from ...bounds.claim import Claim
-from ..certifier.arithmetic import UNDEFINED, Balls, Number
+from ..certifier.arithmetic import Balls, Number
 from ..certifier.certify import FIRST_BITS, Finding, certify, evaluate
 from ..outcome import Evidence
-from ..tracing.tape import ROUND, Special
+from ..tracing.tape import NO_VALUE, ROUND, Special
 from ..witness import Witness
 from .allowance import UNBOUNDED, Noisy, allowances, least_allowance, reference_spreads
 from .recorded import Programs, Recorded
@@ -143,7 +143,7 @@ def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.
         for entry in range(len(goal.small)) if stage == goal.stage and not wrong else ():
             large = machine[goal.large[entry]]
             gap = _SUBTRACT(machine[goal.small[entry]], large)
-            if gap is UNDEFINED or gap is Special.INFINITY:
+            if type(gap) is Special and gap in (*NO_VALUE, Special.INFINITY):
                 wrong = replace(base, status="fault", reason="a side is undefined or infinite", focus=(t, entry))
             elif type(gap) is not Special:
                 score = _merit(goal.sign, arb(gap), arb(large))

@@ -14,9 +14,9 @@ import mpmath
 import numpy as np
 from flint import arb, fmpq
 
-from ..tracing.tape import FUNCTIONS, ONE, RATIONAL, ZERO, Special
+from ..tracing.tape import FUNCTIONS, NO_VALUE, ONE, RATIONAL, ZERO, Special, truth
 
-UNDEFINED, UNKNOWN = Special.UNDEFINED, Special.UNKNOWN
+UNDEFINED, INDETERMINATE, UNKNOWN = Special.UNDEFINED, Special.INDETERMINATE, Special.UNKNOWN
 Number = Any
 _FAR = arb((1, 1024))
 
@@ -33,6 +33,14 @@ _LIMITS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
+def _exact_root(a: fmpq, degree: Any) -> fmpq | None:
+    """The rational root of a positive rational other than 1, if there is one."""
+    if not 1 < degree <= a.height_bits():
+        return None
+    root = fmpq(a.p.root(int(degree)), a.q.root(int(degree)))
+    return root if root ** int(degree) == a else None
+
+
 class Arithmetic:
     """The rules that Arb and mpmath share. A subclass supplies the inexact numbers."""
 
@@ -41,7 +49,7 @@ class Arithmetic:
 
     def rule(self, op: str) -> Callable[..., Number]:
         """The function that carries out one operation."""
-        if op in ("select", "and", "isnan", "last"):  # these may ignore a special operand
+        if op in ("select", "and", "isnan", "last", "whole_log"):  # these may ignore a special operand
             return getattr(self, f"_{op}")
         if op in ("add", "sub", "mul"):
             return self._ring_rule(op)
@@ -87,9 +95,12 @@ class Arithmetic:
         return x if kind is Special else self.finite(x)
 
     def _special(self, op: str, *args: Number) -> Number:
-        for poison in (UNKNOWN, UNDEFINED):
+        for poison in (UNKNOWN, INDETERMINATE):
             if any(x is poison for x in args):
                 return poison
+        if any(x is UNDEFINED for x in args):
+            # Floats give a number for a comparison with NaN, for NaN^0 and for 1^NaN.
+            return INDETERMINATE if op in ("lt", "le", "eq", "pow") else UNDEFINED
         if op in ("max", "min"):
             winner = Special.INFINITY if op == "max" else Special.MINUS_INFINITY
             return winner if any(x is winner for x in args) else args[type(args[0]) is Special]
@@ -109,6 +120,8 @@ class Arithmetic:
         return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
 
     def _compared(self, a: Number, b: Number, holds: Any, fails: Any) -> Number:
+        if a is b:  # one value that came by two ways, as a maximum and the operand that won do
+            return truth(holds(0, 0))
         # On overlapping balls both tests are false, so neither is ever negated.
         a, b = self.inexact(a), self.inexact(b)
         return ONE if holds(a, b) else ZERO if fails(a, b) else self.hull(ZERO, ONE)
@@ -127,18 +140,22 @@ class Arithmetic:
             return b if a != 0 else ZERO
         if type(b) is fmpq:
             return a if b != 0 else ZERO
-        return UNDEFINED if a is b is UNDEFINED else UNKNOWN if Special in (type(a), type(b)) else self.hull(ZERO, ONE)
+        if a in NO_VALUE and b in NO_VALUE:
+            return INDETERMINATE
+        return UNKNOWN if Special in (type(a), type(b)) else self.hull(ZERO, ONE)
 
     def _isnan(self, a: Number) -> Number:
-        return UNKNOWN if a is UNKNOWN else ONE if a is UNDEFINED else ZERO
+        return a if a is UNKNOWN or a is INDETERMINATE else truth(a is UNDEFINED)
 
     def _select(self, condition: Number, a: Number, b: Number) -> Number:
         if type(condition) is Special:
-            return condition
+            return INDETERMINATE if condition is UNDEFINED else condition
         if (sign := self.sign(condition)) is not None:
             return a if sign else b
+        if a is b:
+            return a
         if type(a) is Special or type(b) is Special:
-            return a if a is b else UNKNOWN
+            return UNKNOWN
         return a if type(a) is type(b) is fmpq and a == b else self.finite(self.hull(a, b))
 
     def _max(self, a: Number, b: Number) -> Number:
@@ -185,12 +202,22 @@ class Arithmetic:
         if sign == 1:
             if type(a) is fmpq and a == 1:
                 return ONE
+            if type(a) is type(b) is fmpq and (root := _exact_root(a, b.q)) is not None:
+                return self._pow(root, fmpq(b.p))
             return self.call("exp", self.inexact(b) * self.call("log", self.inexact(a)))
         if sign == 0:
             return {1: ZERO, 0: ONE, -1: Special.INFINITY, None: UNKNOWN}[self.sign(b)]
         if sign is None and a >= 0 and b > 0:
             return self.hull(ZERO, self._pow(a.upper(), b))
         return UNDEFINED if sign == -1 and type(b) is fmpq and b.q != 1 else UNKNOWN
+
+    def _whole_log(self, logarithm: Number, power: Number, base: Number) -> Number:
+        """log(power)/log(base), which is given. At a whole power of the base it is exact."""
+        if type(logarithm) not in (fmpq, Special) and type(power) is type(base) is fmpq and abs(logarithm) < self.bits:
+            n = round(float(logarithm))
+            if base**n == power:
+                return fmpq(n)
+        return logarithm
 
     def _whole_power(self, a: Number, n: int) -> Number:
         """By multiplying, because Arb's own power is NaN on a ball around 0."""

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 from flint import fmpq
 
+from .. import clock
 from ..tracing.program import Program
 from ..tracing.tape import END, LEAVES, ROUND, START, Node, rational
 from ..witness import Witness
 from .arithmetic import Arithmetic, Number
+
+BLOCK = 512  # operations between two looks at the clock: under a second at the highest precision
 
 
 def _rationals(column: np.ndarray) -> Iterator[fmpq]:
@@ -23,47 +26,50 @@ def _rationals(column: np.ndarray) -> Iterator[fmpq]:
 
 
 class Machine:
-    """Computes all that `outputs` need. `nudges` scales each rounded constant by 1 + nudge * its error."""
+    """Computes all that `outputs` need. `moves` scales each rounded constant by 1 + its move."""
 
     def __init__(
         self,
         program: Program,
         outputs: Iterable[Node],
         arithmetic: Arithmetic,
-        nudges: Mapping[Node, int] | None = None,
+        moves: Mapping[Node, float] | None = None,
     ) -> None:
-        self.program = program
+        self.program, self.bits = program, arithmetic.bits
         nodes = program.needed([*outputs, program.T])
         self.slot = {node: k for k, node in enumerate(nodes)}
         self.values: list[Number] = [node.value for node in nodes]
         rules: dict[str, Callable[..., Number]] = {}
-        self.code: dict[int, list[tuple[int, Callable[..., Number], list[int]]]] = {START: [], ROUND: [], END: []}
+        code: dict[int, list[tuple[int, Callable[..., Number], list[int]]]] = {START: [], ROUND: [], END: []}
         for k, node in enumerate(nodes):
             if node.op == "rounded":
-                number, error = map(rational, node.value)
-                self.values[k] = number * (1 + error * (nudges or {}).get(node, 0))
+                self.values[k] = rational(node.value[0]) * (1 + rational((moves or {}).get(node, 0)))
             elif node.op not in LEAVES:
                 if node.op not in rules:
                     rules[node.op] = arithmetic.rule(node.op)
-                self.code[node.stage].append((k, rules[node.op], [self.slot[arg] for arg in node.args]))
+                code[node.stage].append((k, rules[node.op], [self.slot[arg] for arg in node.args]))
+        self.blocks = {stage: [ops[k : k + BLOCK] for k in range(0, len(ops), BLOCK)] for stage, ops in code.items()}
 
     def __getitem__(self, node: Node) -> Number:
         return self.values[self.slot[node]]
 
     def _execute(self, stage: int) -> None:
-        values = self.values
-        for k, rule, args in self.code[stage]:
-            if len(args) == 2:
-                values[k] = rule(values[args[0]], values[args[1]])
-            elif len(args) == 1:
-                values[k] = rule(values[args[0]])
-            else:
-                values[k] = rule(values[args[0]], values[args[1]], values[args[2]])
+        values, timed = self.values, clock.running()
+        for block in self.blocks[stage]:
+            if timed:
+                timed.tick()
+            for k, rule, args in block:
+                if len(args) == 2:
+                    values[k] = rule(values[args[0]], values[args[1]])
+                elif len(args) == 1:
+                    values[k] = rule(values[args[0]])
+                else:
+                    values[k] = rule(values[args[0]], values[args[1]], values[args[2]])
 
     def run(self, witness: Witness) -> Iterator[tuple[int, int]]:
         """Yield the stage and the round each time that new values can be read."""
         program, values, slot = self.program, self.values, self.slot
-        columns = []
+        columns, timed = [], clock.running()
         for name, point in program.inputs.items():
             for index, node in np.ndenumerate(point.nodes):
                 if (k := slot.get(node)) is None:
@@ -81,6 +87,8 @@ class Machine:
         ]
         upcoming = [values[first] for _, first, _ in states]
         for t in range(1, witness.rounds + 1) if any(node.stage == ROUND for node in slot) else ():
+            if timed:
+                timed.share, timed.doing = t / witness.rounds, f"in round {t:,} at {self.bits} bits"
             if program.t in slot:
                 values[slot[program.t]] = fmpq(t)
             for k, column in columns:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from flint import fmpq
 
 from ..certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
-from ..tracing.tape import Node, Special
+from ..tracing.tape import NO_VALUE, Node, Special
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
 from .rules import Prover
 from .terms import Term
@@ -93,7 +93,7 @@ class Case:
             for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
                 if isinstance(small, Term) and isinstance(large, Term):
                     case = case.given(case.region.restricted(large - small), SIGNS[line.sign])
-                elif line.excludes and UNDEFINED in (small, large) and UNKNOWN not in (small, large):
+                elif line.excludes and any(x in NO_VALUE for x in (small, large)) and UNKNOWN not in (small, large):
                     continue
                 pending += [] if case.region.void else [(case, rest)]
 
@@ -162,7 +162,7 @@ class Case:
         a = self.value(node.args[0])
         if op == "select":
             return a if isinstance(a, Special) else self.value(node.args[1 if self._has(a, NONZERO) else 2])
-        if op == "and" and a == 0:
+        if op == "whole_log" or (op == "and" and a == 0):
             return a
         b = self.value(node.args[-1])
         if isinstance(a, Special) or isinstance(b, Special):
@@ -221,10 +221,10 @@ class Case:
 
     def _limit(self, op: str, *args: Value) -> Value:
         """An operation at an infinite or undefined value, or at a pole. Finite operands count by their signs."""
-        if op in ("max", "min") and not any(x in (UNDEFINED, UNKNOWN) for x in args):
+        if op in ("max", "min") and not any(x in (*NO_VALUE, UNKNOWN) for x in args):
             loser = Special.MINUS_INFINITY if op == "max" else Special.INFINITY
             return next((x for x in args if isinstance(x, Special) and x is not loser), args[args[0] is loser])
-        poisoned = any(x in (UNDEFINED, UNKNOWN) for x in args)
+        poisoned = any(x in (*NO_VALUE, UNKNOWN) for x in args)
         signed = op == "and" or (op in ("mul", "div", "log") and not poisoned)
         stand_ins: list[Any] = [x if isinstance(x, Special) else fmpq(self._sign(x) if signed else 0) for x in args]
         result = _LIMITS.rule(op)(*stand_ins)

@@ -10,6 +10,7 @@ from functools import reduce
 
 from ..tracing.tape import FUNCTIONS, Node, each, needed
 
+ROUNDING = 2.0**-50  # the unit of the noise: a few roundings of a float64
 _ROUNDS = {"add", "sub", "mul", "div", "square", "sqrt", "pow", *FUNCTIONS}
 
 
@@ -28,6 +29,7 @@ _PULLBACKS: dict[str, Callable[..., tuple[Node | None, ...]]] = {
     "neg": lambda y, bar, a: (-bar,),
     "nonneg": lambda y, bar, a: (bar,),
     "mid": lambda y, bar, a: (bar,),
+    "whole_log": lambda y, bar, a, power, base: (bar, None, None),
     "widen": lambda y, bar, a, radius: (bar, None),
     "abs": lambda y, bar, a: (bar - 2 * _above(0, a, bar),),
     "max": lambda y, bar, a, b: (bar - _above(b, a, bar), _above(b, a, bar)),
@@ -69,7 +71,8 @@ def pull_back(
             continue
         bar = reduce(Node.__add__, terms.pop(node))
         if node.op in _ROUNDS or node.op == "rounded":
-            weight = node.value[1] * 2.0**56 if node.op == "rounded" else 1
+            # The certifier wants a margin of twice what a rounded constant's slack explains.
+            weight = 2 * node.value[1] / ROUNDING if node.op == "rounded" else 1
             noise = noise + each("finite", abs(bar * node)) * weight
         if rule := _PULLBACKS.get(node.op) or _SINGULAR.get(node.op):
             for arg, part in zip(node.args, rule(node, bar, *node.args), strict=True):

@@ -22,8 +22,11 @@ class Effort:
         if budget is not None and not 0 < budget < math.inf:
             raise InputError(f"a budget is a positive number of seconds, not {budget!r}")
         self.timed, self.total = budget is not None, budget or PROFILES[profile]
-        self.work, self.runs = 0.0, 0
+        self.profile, self.work, self.runs = profile, 0.0, 0
         self._started, self._progress = time.monotonic(), progress
+
+    def __str__(self) -> str:
+        return f"a budget of {self.total:g} s" if self.timed else f"{self.profile} effort"
 
     def spend(self, nanoseconds: float, runs: int = 0) -> None:
         self.work += nanoseconds / 1e9

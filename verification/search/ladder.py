@@ -58,6 +58,7 @@ class Ladder:
         self.jumping = 0.4  # the share of the work that goes to jumps; it follows what pays
         self.bits_lost = 0.0  # by the certifier in each round, once that has stopped it
         self.undefined: list[Point] = []  # NaN in floats, for the certifier to look at
+        self.met: set[int] = set()  # the horizons at which a point met the hypotheses
         self.size = sum(kernel.size for kernel in objective.forward)
         self.yardstick = 0
         effort.spend(self.size * PER_COMPILED_OPERATION)
@@ -95,8 +96,13 @@ class Ladder:
                 merits = batch.with_gradient()().ravel()
                 self.effort.spend(PER_BATCH + batch.count * self.objective.cost(T, gradient=True))
             result += batch.points(merits)
+        self._note_instances(result)
         self.undefined += [p for p in result if np.isnan(p.merit)][:2]
         return [p._replace(merit=-np.inf) if np.isnan(p.merit) else p for p in result]
+
+    def _note_instances(self, points: Sequence[Point]) -> None:
+        if any(point.merit > INFEASIBLE for point in points):
+            self.met.add(len(points[0].rows))
 
     def _style(self) -> Style:
         """Mostly near one that has done well of late."""
@@ -119,6 +125,7 @@ class Ladder:
         styles = [self._style() for _ in points]
         self.effort.spend(PER_BATCH + steps * self._step_cost(len(points[0].rows), len(points)), steps * len(points))
         found = self.ascent.climb(self._batch(points), styles, steps, frozen, stop)
+        self._note_instances(found)
         winner = max(range(len(found)), key=lambda k: found[k].merit)
         if found[winner].merit > max(p.merit for p in points) + 1e-9:
             self.styles.append(styles[winner])

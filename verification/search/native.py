@@ -18,7 +18,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from ..storage import cache_folder, write_atomically
-from ..tracing.tape import Node, Special, needed
+from ..tracing.tape import NO_VALUE, Node, Special, needed
 
 LANES = 4
 MAX_COMPILED = 1200  # operations; a longer program is interpreted, which costs less than compiling it
@@ -47,6 +47,10 @@ _TEMPLATES = {op: f"@ = f{op} {V} A, B" for op in ("add", "sub", "mul", "div")} 
     f"@v = fmul {V} A, B; @ = select {BITS} @c, {V} {_0}, {V} @v",
     "select": f"@c = fcmp oeq {V} A, {_0}; @v = select {BITS} @c, {V} C, {V} B; "
     f"@u = fcmp uno {V} A, A; @ = select {BITS} @u, {V} A, {V} @v",
+    # A quotient of logarithms that is within rounding of an integer is that integer.
+    "whole_log": f"@h = fadd {V} A, {_splat(0.5)}; @n = call {V} $llvm.floor.v4f64({V} @h); @d = fsub {V} A, @n; "
+    f"@r = fdiv {V} @d, @n; @a = call {V} $llvm.fabs.v4f64({V} @r); @c = fcmp olt {V} @a, {_splat(2.0**-51)}; "
+    f"@ = select {BITS} @c, {V} @n, {V} A",
     # The next two serve derivatives and the optimiser, where a NaN must not spread.
     "finite": f"@a = call {V} $llvm.fabs.v4f64({V} A); @c = fcmp olt {V} @a, {_INF}; "
     f"@ = select {BITS} @c, {V} A, {V} {_0}",
@@ -70,7 +74,7 @@ def as_float(node: Node) -> float:
     if node.op == "rounded":
         return node.value[0]
     if isinstance(node.value, Special):
-        return math.nan if node.value is Special.UNDEFINED else node.value.value
+        return math.nan if node.value in NO_VALUE else node.value.value
     try:
         return int(node.value.p) / int(node.value.q)
     except OverflowError:

@@ -8,12 +8,12 @@ import numpy as np
 from ..tracing.program import Program
 from ..tracing.tape import END, ROUND, START, Node, each, needed, select
 from . import scores
-from .adjoint import pull_back
+from .adjoint import ROUNDING, pull_back
 from .native import LANES, Kernel
 from .space import Point, Space
 
 INFEASIBLE = -1e12  # merits below this belong to points that break a hypothesis
-ROUNDING = 2.0**-50
+KEPT_STRAYS = 16  # between two audits
 
 
 class Objective:
@@ -46,8 +46,13 @@ class Objective:
         if violations[ROUND] is not tape.zero:
             violation += running(0, lambda total: total + violations[ROUND])
 
+        strays = dict.fromkeys((START, ROUND), tape.zero)
+        for stray in program.strays:
+            strays[stray.excess.stage] += each("above", stray.excess, 0, 1)
+        self.strayed: list[Point] = []  # runs in which a play left its domain, for the certifier to look at
+
         # A value of the last round is read from a state that holds it.
-        reached = needed([score, violation], links)
+        reached = needed([score, violation, *strays.values()], links)
         holders = {links[node][1]: node for node in reached if node in links}
         self.states = [node for node in reached if node in links]
         lasts = [node for node in reached if node.op == "last"]
@@ -61,8 +66,9 @@ class Objective:
         self.firsts, self.nexts = (rewrite(links[state][k] for state in self.states) for k in (0, 1))
         self.score, self.violation = rewrite([score, violation])
         self.plays = [rewrite(nodes.flat) for nodes in program.plays()]
-        later = needed([*self.nexts, self.score, self.violation])
-        early = [arg for node in later if node.stage for arg in node.args] + [*self.nexts, self.score, self.violation]
+        self.strays = dict(zip(strays, rewrite(strays.values()), strict=True))
+        outputs = [*self.nexts, self.score, self.violation, *self.strays.values()]
+        early = [arg for node in needed(outputs) if node.stage for arg in node.args] + outputs
         self.constants = list(dict.fromkeys(x for x in early if x.stage == START and x.op not in ("const", "rounded")))
 
     @property
@@ -71,10 +77,12 @@ class Objective:
 
     @cached_property
     def forward(self) -> tuple[Kernel, Kernel, Kernel]:
+        # Strays are counted beside the states, so that the backward sweep does not pay for them.
+        seen, finals = self.tape.input(), list(self.finals.values())
         return (
             Kernel([list(self.space.given), self.options], [self.constants, self.firsts]),
-            Kernel(self.round_inputs, [self.nexts]),
-            Kernel([self.constants, list(self.finals.values())], [[self.score, self.violation]]),
+            Kernel([*self.round_inputs, [seen]], [self.nexts, [seen + self.strays[ROUND]]]),
+            Kernel([self.constants, finals, [seen]], [[self.score, self.violation], [seen + self.strays[START]]]),
         )
 
     @cached_property
@@ -136,6 +144,7 @@ class Batch:
         self.options = np.array([self.rounds, yardstick], dtype=float).repeat(LANES).reshape(1, 1, 2, LANES)
         self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
         self.constants, self.report = self.room(len(objective.constants)), self.room(2)
+        self.strays = self.room(1)
 
     def room(self, width: int, steps: int = 1) -> np.ndarray:
         return np.zeros((steps, self.given.shape[1], width, LANES))
@@ -151,15 +160,27 @@ class Batch:
         before, after = (states[:-1], states[1:]) if len(states) > 1 else (states, states)
         calls = [start.bind(self.given, self.options, self.constants, states[:1])]
         if states.size:
-            calls.append(each_round.bind(self.constants, self.t, self.rows, before, after))
-        return [*calls, end.bind(self.constants, states[-1:], self.report)]
+            calls.append(each_round.bind(self.constants, self.t, self.rows, before, self.strays, after, self.strays))
+        return [*calls, end.bind(self.constants, states[-1:], self.strays, self.report, self.strays)]
 
     def _merits(self, noise: np.ndarray | float) -> np.ndarray:
         score, violation = self.report[0, :, 0], self.report[0, :, 1]
+        if self.strays.any():
+            self._keep_strays(violation <= scores.SLACK)
         merit = score - noise * (ROUNDING * (1 + np.abs(score)))
         return np.where(
             violation > scores.SLACK, INFEASIBLE * (1 + violation), np.maximum(merit, INFEASIBLE / 2) + violation
         )
+
+    def _keep_strays(self, feasible: np.ndarray) -> None:
+        """Keep the tamest lane that strayed, since far-out inputs often stray by rounding alone."""
+        strayed = (self.strays[0, :, 0] > 0) & feasible
+        self.strays.fill(0)
+        if strayed.any() and len(self.objective.strayed) < KEPT_STRAYS:
+            wildness = np.abs(self.given).sum(axis=(0, 2)) + np.abs(self.rows).max(axis=(0, 2), initial=0)
+            group, lane = np.unravel_index(np.where(strayed, wildness, np.inf).argmin(), strayed.shape)
+            point = Point(self.given[0, group, :, lane].copy(), self.rows[:, group, :, lane].copy())
+            self.objective.strayed.append(point)
 
     def scores(self) -> np.ndarray:
         """Merits with no allowance for rounding. NaN where the claim is undefined in floats."""

@@ -118,7 +118,6 @@ class Sizes:
 
     def _none_allowed(self) -> str:
         ranges = [f"{name} {size}" for name, size in self.ranges.items()]
-        facts = ", ".join([*map(repr, self.hypotheses), *ranges])
-        return (
-            f"no instance met the hypotheses: no sizes satisfy {facts} (a search stops at {MAX_SEARCHED_ROUNDS} rounds)"
-        )
+        facts = ", ".join([*(repr(name) for name in self.hypotheses if name in self.claim.hypotheses), *ranges])
+        limits = " and ".join([*self.claim.search_limits(), f"T <= {MAX_SEARCHED_ROUNDS}"])
+        return f"no instance met the hypotheses: no sizes satisfy {facts} within the limits of the search, {limits}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..witness import Witness
 from .ladder import Ladder
+from .objective import INFEASIBLE
 from .space import Point
 
 DRAWS, KEPT = 600, 4
@@ -35,3 +36,10 @@ def ties(ladder: Ladder, T: int) -> Iterator[tuple[Point, Witness]]:
         for point in equal[:KEPT] + empty[:KEPT]:
             if witness := ladder.space.witness(point, grid, grid):
                 yield point._replace(merit=0), witness
+
+
+def plain_points(ladder: Ladder, T: int) -> list[Point]:
+    """Those that meet the hypotheses among the points with every coordinate at an end, in the middle or halfway."""
+    given, row = ladder.space.typical
+    points = [Point(np.full(len(given), x), np.full((T, len(row)), x)) for x in (-1.0, 0.0, 0.5, 1.0)]
+    return [point._replace(merit=0) for point in ladder.scored(points) if point.merit > INFEASIBLE]

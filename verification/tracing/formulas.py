@@ -3,6 +3,8 @@
 Formulas are stricter than floats: division by 0 and the logarithm of 0 are undefined, not infinite.
 """
 
+import math
+import operator
 from collections.abc import Callable
 from functools import reduce
 from typing import Protocol
@@ -14,7 +16,9 @@ from flint import fmpq
 from ...bounds.errors import InputError
 from ...bounds.formula import Formula
 from ...bounds.parser import INDICATORS
-from .tape import END, ROUND, Node, Nodes, Special, Tape, array, each, fold, select, sign
+from .tape import END, ROUND, START, Node, Nodes, Special, Tape, array, each, fold, quotient, select, sign
+
+OF_NOTHING = {"sum": 0, "max": -math.inf, "min": math.inf}
 
 
 class Names(Protocol):
@@ -30,7 +34,7 @@ def _where(defined: Nodes, x: Nodes) -> Nodes:
 
 
 def _quotient(a: Nodes, b: Nodes) -> Nodes:
-    return select(each("eq", b, 0), Special.UNDEFINED, a / b)
+    return select(each("eq", b, 0), Special.UNDEFINED, np.frompyfunc(quotient, 2, 1)(a, b))
 
 
 def _log_gamma(x: Nodes) -> Nodes:
@@ -68,7 +72,7 @@ _ENTRYWISE: dict[str, Callable[..., Nodes]] = {
 
 
 def stage_of(x: Nodes) -> int:
-    return int(np.bitwise_or.reduce([node.stage for node in array(x).flat]))
+    return reduce(operator.or_, (node.stage for node in array(x).flat), START)
 
 
 def is_square(x: Nodes) -> bool:
@@ -127,15 +131,15 @@ class _Walk:
         if name == "norm":
             if x.ndim > 1:
                 raise self.refuse("the norm of a matrix is ambiguous; define it with a function")
-            return each("sqrt", fold("add", x * x))
+            return each("sqrt", self.over_entries("sum", x * x))
         if name == "dot":
             if x.shape != args[1].shape:
                 raise self.refuse(f"dot needs equal shapes, not {x.shape} and {args[1].shape}")
-            return fold("add", x * args[1])
+            return self.over_entries("sum", x * args[1])
         if name == "tr":
             if not is_square(x):
                 raise self.refuse(f"tr needs a square matrix, not the shape {x.shape}")
-            return fold("add", x.diagonal())
+            return self.over_entries("sum", x.diagonal())
         reduction, _, over = name.partition("_")
         if not over and reduction != "last":
             varies = bool(stage_of(x) & ROUND)
@@ -145,10 +149,15 @@ class _Walk:
                 )
             over = "i" if x.ndim else "t"
         if over == "i":
-            return fold("add" if reduction == "sum" else reduction, x)
+            return self.over_entries(reduction, x)
         if stage_of(x) & END:
             raise self.refuse(f"{name} runs over the rounds, but its term is known only after the last")
         return self.names.over_rounds(reduction, x)[()]
+
+    def over_entries(self, reduction: str, x: Nodes) -> Node:
+        if not np.size(x):
+            return self.tape.constant(OF_NOTHING[reduction])
+        return fold("add" if reduction == "sum" else reduction, x)
 
 
 def _may_mean_norm_or_dot(expr: sympy.Expr, args: list[Nodes]) -> bool:

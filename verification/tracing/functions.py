@@ -1,5 +1,6 @@
 """Tracing a user's `jax.numpy` function onto the tape, and saying plainly why when that fails."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,8 +9,11 @@ import numpy as np
 
 from ...bounds.errors import InputError, failure, users_line
 from .lowering import lower
+from .purity import Snapshot, draws
 from .tape import Tape, Untraceable
 from .values import Value
+
+Step = Callable[[], Any]
 
 _PLAIN_PYTHON = (
     "it uses `if`, `max`, `float`, `math` or NumPy on a traced value. "
@@ -20,25 +24,38 @@ _CONCRETE = (
     jax.errors.TracerArrayConversionError,
     jax.errors.TracerIntegerConversionError,
 )
+_STATE = "A trace would freeze it. Keep it in the learner's state, use t for the round, or run it with black_box"
+_RANDOM = "A trace would freeze one draw. State the claim on an exact expectation"
 
 
-def trace(tape: Tape, what: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Apply a function to trees of `Value`s. Other leaves, such as sizes, are passed as they are."""
+def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) -> Any:
+    """Record `prepare(*arguments)()` on trees of `Value`s. Other leaves, such as sizes, are passed as they are.
+
+    A run would prepare once, as it makes its learner, and then take the step in every round.
+    """
     leaves, structure = jax.tree.flatten(arguments)
     traced = [leaf for leaf in leaves if isinstance(leaf, Value)]
+    shapes = [jax.ShapeDtypeStruct(value.nodes.shape, value.dtype) for value in traced]
 
-    def flat(*tracers: Any) -> Any:
-        supply = iter(tracers)
-        return function(*jax.tree.unflatten(structure, [next(supply) if isinstance(x, Value) else x for x in leaves]))
+    def jaxpr(take: Callable[[Step], Any]) -> tuple[Any, Any]:
+        def flat(*tracers: Any) -> Any:
+            supply = iter(tracers)
+            given = jax.tree.unflatten(structure, [next(supply) if isinstance(x, Value) else x for x in leaves])
+            return take(prepare(*given))
 
-    with jax.enable_x64(), jax.disable_jit(False):  # without jit, `enclose` would leave no mark
+        return jax.make_jaxpr(flat, return_shape=True)(*shapes)
+
+    with jax.enable_x64():
         try:
-            shapes = [jax.ShapeDtypeStruct(value.nodes.shape, value.dtype) for value in traced]
-            closed, result = jax.make_jaxpr(flat, return_shape=True)(*shapes)
+            closed, result = jaxpr(lambda step: step())
+            if Snapshot(prepare, structure.unflatten([None] * len(leaves))).foreign:
+                _check_pure(what, closed, jaxpr)
         except (Untraceable, InputError):
             raise
         except _CONCRETE as error:
             raise Untraceable(f"{what} cannot be traced{users_line(error)}: {_PLAIN_PYTHON}") from None
+        except jax.errors.UnexpectedTracerError as error:
+            raise Untraceable(f"{what} keeps a value between calls{users_line(error)}. {_STATE}") from None
         except Exception as error:
             raise Untraceable(f"{what} {failure(error)}") from None
         try:
@@ -46,6 +63,33 @@ def trace(tape: Tape, what: str, function: Callable[..., Any], *arguments: Any) 
         except Untraceable as error:
             raise Untraceable(f"in {what}, {error}") from None
     return jax.tree.map(lambda x: Value(next(outputs), np.dtype(float if x.dtype.kind == "f" else x.dtype)), result)
+
+
+def _check_pure(what: str, first: Any, jaxpr: Callable[..., tuple[Any, Any]]) -> None:
+    """Take the step in a second round. It must draw nothing, change nothing, and compute what it did in the first."""
+    changed = None
+
+    def second_round(step: Step) -> Any:
+        nonlocal changed
+        jax.eval_shape(lambda: step())  # which may fill a cache
+        snapshot = Snapshot(step)
+        result = step()
+        changed = snapshot.changed()
+        return result
+
+    with draws() as sources:
+        second, _ = jaxpr(second_round)
+    if sources:
+        raise Untraceable(f"{what} draws random numbers from {sources[0]}. {_RANDOM}")
+    if changed is not None:
+        raise Untraceable(f"{what} changes Python state{f' in {changed!r}' if changed else ''} in each call. {_STATE}")
+    if _text(first) != _text(second):
+        raise Untraceable(f"{what} differs from call to call, so it has Python state or randomness. {_STATE}")
+
+
+def _text(closed: Any) -> tuple[str, list[bytes]]:
+    tables = [np.asarray(table).tobytes() for table in closed.consts if getattr(table.dtype, "kind", "?") in "fiub"]
+    return re.sub(r" at 0x[0-9a-f]+", "", str(closed)), tables
 
 
 def check_same_layout(what: str, before: Any, after: Any) -> list[tuple[Value, Value]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from jax import lax
 
+from .constants import constants
 from .tape import Nodes, Special, Tape, Untraceable, array, each, select
 
 
@@ -16,10 +17,6 @@ def choose(index: Nodes, cases: Sequence[Nodes], first: int = 0) -> Nodes:
     for k in reversed(range(len(cases) - 1)):
         result = select(each("le", index, first + k), cases[k], result)
     return result
-
-
-def _constants(tape: Tape, numbers: np.ndarray) -> np.ndarray:
-    return array(np.frompyfunc(tape.constant, 1, 1)(numbers))
 
 
 def _broadcast(x: np.ndarray, shape: tuple[int, ...], broadcast_dimensions: Sequence[int], **_: Any) -> Nodes:
@@ -51,7 +48,7 @@ def _written(x: np.ndarray, places: Nodes, updates: np.ndarray, op: str | None) 
 
 
 def _dynamic_update(tape: Tape, _: Any, x: np.ndarray, update: np.ndarray, *starts: np.ndarray) -> Nodes:
-    places = _dynamic_slice(_constants(tape, _numbered(x)), *starts, slice_sizes=update.shape)
+    places = _dynamic_slice(constants(tape, _numbered(x)), *starts, slice_sizes=update.shape)
     return _written(x, places, update, None)
 
 
@@ -80,8 +77,12 @@ def _taken(x: np.ndarray, indices: np.ndarray, fill: Nodes, numbers: Any, sizes:
 
 
 def _gather(tape: Tape, equation: Any, x: np.ndarray, indices: np.ndarray, **params: Any) -> Nodes:
-    # Reading past the end is undefined, unless the code asks for zeros there.
-    fill = tape.constant(0 if params["fill_value"] == 0 else Special.UNDEFINED)
+    given = params["fill_value"]
+    fill = (
+        tape.constant(Special.UNDEFINED)
+        if given is None
+        else constants(tape, np.array(given, equation.outvars[0].aval.dtype))
+    )
     return _taken(x, indices, fill, params["dimension_numbers"], params["slice_sizes"], params["mode"])
 
 
@@ -96,14 +97,14 @@ def _scatter(op: str | None) -> Callable[..., Nodes]:
         flat = (*numbers.inserted_window_dims, *numbers.operand_batching_dims)
         sizes = tuple(1 if k in flat else next(windows) for k in range(x.ndim))
         mode = "clip" if params["mode"] == lax.GatherScatterMode.CLIP else "fill"
-        places = _taken(_constants(tape, _numbered(x)), indices, tape.constant(-1), matching, sizes, mode)
+        places = _taken(constants(tape, _numbered(x)), indices, tape.constant(-1), matching, sizes, mode)
         return _written(x, np.broadcast_to(places, updates.shape), updates, op)
 
     return rule
 
 
 def _iota(tape: Tape, _: Any, shape: tuple[int, ...], dimension: int, **__: Any) -> Nodes:
-    return _constants(tape, np.indices(shape, sparse=True)[dimension])
+    return constants(tape, np.indices(shape, sparse=True)[dimension])
 
 
 LAYOUTS: dict[str, Callable[..., Nodes]] = {

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 
 from .indexing import choose
-from .tape import Nodes, array, each, fold, select
+from .tape import Nodes, Special, array, each, fold, select
 
 
 def cholesky(A: np.ndarray) -> np.ndarray:
+    """If a pivot is not positive, JAX makes the whole factor NaN."""
     L = np.full(A.shape, A.flat[0].tape.zero)
+    positive = []
     for j in range(A.shape[-1]):
         column = A[..., j:, j]
         for k in range(j):
             column = column - L[..., j:, k] * L[..., j : j + 1, k]
-        # A pivot that is not positive leaves the factor undefined, as it does in LAPACK.
-        pivot = column[..., :1]
-        L[..., j : j + 1, j] = select(each("lt", 0, pivot), each("sqrt", pivot), float("nan"))
+        positive.append(each("lt", 0, column[..., :1]))
+        L[..., j : j + 1, j] = each("sqrt", column[..., :1])
         L[..., j + 1 :, j] = column[..., 1:] / L[..., j : j + 1, j]
-    return L
+    definite = fold("and", positive, 0)[..., None]
+    return np.where(np.tri(A.shape[-1], dtype=bool), select(definite, L, Special.UNDEFINED), L)
 
 
 def lu(A: np.ndarray) -> list[np.ndarray]:
@@ -62,5 +64,7 @@ def triangular_solve(
         for j in order[:done]:
             X[..., i, :] = X[..., i, :] - A[..., i, j : j + 1] * X[..., j, :]
         if not unit_diagonal:
-            X[..., i, :] = X[..., i, :] / A[..., i, i : i + 1]
+            # Where a singular system gets its infinities and NaNs is LAPACK's affair.
+            pivot = A[..., i, i : i + 1]
+            X[..., i, :] = X[..., i, :] / select(each("eq", pivot, 0), Special.INDETERMINATE, pivot)
     return X if left_side else X.swapaxes(-1, -2)

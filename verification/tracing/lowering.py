@@ -11,43 +11,47 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
 
-from ...algorithms import spectral
-from ...bounds.formula import simple_fraction
+from ...algorithms import primitives, spectral
+from .. import clock
 from . import indexing, linalg
-from .tape import FUNCTIONS, MAX_OPERATIONS, Node, Nodes, Tape, Untraceable, array, each, fold, select, sign
+from .constants import constants
+from .tape import (
+    FUNCTIONS,
+    MAX_OPERATIONS,
+    Node,
+    Nodes,
+    Special,
+    Tape,
+    Untraceable,
+    array,
+    each,
+    fold,
+    quotient,
+    select,
+    sign,
+)
 
-
-def read_constant(tape: Tape, x: Any) -> Node:
-    """A number from Python code. `0.1` and `1/3` are exact; `math.sqrt(2)` is known to be rounded."""
-    if not isinstance(x, float) or not math.isfinite(x):
-        return tape.constant(x)
-    if (fraction := simple_fraction(x, 7)) is not None:
-        return tape.constant(fraction)
-    bits = (math.frexp(x)[0].as_integer_ratio()[0]).bit_length()
-    if bits <= 8:  # a power of two, or nearly
-        return tape.constant(x)
-    # Few bits betray a float32, or digits lost to cancellation as in `1 - 0.9999`.
-    return tape.rounded(x, 2.0 ** -max(23, bits - 1))
+LOG10_E = 0.4342944819032518  # JAX's log10 multiplies the natural logarithm by this
 
 
 def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarray]:
     """Record a jaxpr, applied to arrays of nodes."""
 
-    def constants(value: Any) -> np.ndarray:
-        numbers = np.asarray(value)
-        if numbers.dtype.kind not in "fiub" or numbers.dtype == np.float16:
-            raise Untraceable(f"values of type {numbers.dtype} have no rigorous rule")
-        return array(np.frompyfunc(lambda x: read_constant(tape, x), 1, 1)(numbers))
-
     def read(variable: Any) -> np.ndarray:
-        return constants(variable.val) if isinstance(variable, Literal) else values[variable]
+        return constants(tape, variable.val) if isinstance(variable, Literal) else values[variable]
 
     jaxpr = getattr(closed, "jaxpr", closed)
-    values = dict(zip(jaxpr.constvars, map(constants, getattr(closed, "consts", ())), strict=True))
+    tables = [constants(tape, table) for table in getattr(closed, "consts", ())]
+    values = dict(zip(jaxpr.constvars, tables, strict=True))
     values.update(zip(jaxpr.invars, map(array, arguments), strict=True))
     for equation in jaxpr.eqns:
-        if (size := max((math.prod(v.aval.shape) for v in equation.outvars), default=0)) > MAX_OPERATIONS:
+        clock.tick()
+        size = max((math.prod(v.aval.shape) for v in equation.outvars), default=0)
+        if size > MAX_OPERATIONS:
             raise Untraceable(f"an array of {size} numbers is larger than the limit of {MAX_OPERATIONS}")
+        if not size:  # there is nothing to compute, as for an empty array or a debug print
+            values.update((v, np.empty(v.aval.shape, dtype=object)) for v in equation.outvars)
+            continue
         results = _apply(tape, equation, [read(variable) for variable in equation.invars])
         results = results if equation.primitive.multiple_results else [results]
         for variable, result in zip(equation.outvars, results, strict=True):
@@ -60,14 +64,20 @@ def lower(tape: Tape, closed: Any, arguments: Sequence[Nodes]) -> list[np.ndarra
 def _apply(tape: Tape, equation: Any, args: list[np.ndarray]) -> Any:
     name, params = equation.primitive.name, equation.params
     kinds = [getattr(v.aval.dtype, "kind", "?") for v in (*equation.invars, *equation.outvars)]
-    if not set(kinds) <= set("fib") and name not in CALLS:
-        raise Untraceable(f"the operation '{name}' on random, complex or unsigned values has no rigorous rule")
+    if not set(kinds) <= set("fibu") and name not in CALLS:
+        raise Untraceable(f"the operation '{name}' on random or complex values has no rigorous rule")
+    if kinds[-1] == "u" and name not in _CANNOT_WRAP:
+        raise Untraceable(f"the operation '{name}' may wrap around on unsigned values, and has no rigorous rule")
+    if name == primitives.slope.name:
+        raise Untraceable("the derivative of enclose has no rigorous rule: its bound is on the solution's value alone")
     if name in CALLS:
         return _call(tape, params, args)
     if name == "convert_element_type":
         return _converted(args[0], *kinds)
     if name == "div" and kinds[0] == "i":
-        return _truncated(args[0] / args[1])
+        return _unless_zero(args[1], _truncated(args[0] / args[1]))
+    if name == "rem" and kinds[0] == "i":
+        return _unless_zero(args[1], _remainder(*args))
     if name in BITWISE and kinds[0] != "b":
         raise Untraceable(f"the bitwise operation '{name}' on integers has no rigorous rule")
     if name in ARITHMETIC:
@@ -80,11 +90,6 @@ def _apply(tape: Tape, equation: Any, args: list[np.ndarray]) -> Any:
 
 
 def _call(tape: Tape, params: dict[str, Any], args: list[np.ndarray]) -> list[Nodes]:
-    if params.get("name") == "regretcheck_midpoint":
-        return [each("mid", *args)]
-    if params.get("name") == "regretcheck_widen":
-        # Two numbers may differ though one guess and one error enclose both, so they share no node.
-        return [np.frompyfunc(lambda *pair: tape.new("widen", pair), 2, 1)(*args)]
     try:
         return lower(tape, params["jaxpr"] if "jaxpr" in params else params["call_jaxpr"], args)
     except Untraceable as error:  # the outermost call is the one that the user wrote
@@ -97,15 +102,56 @@ def _truncated(x: Nodes) -> Nodes:
     return select(each("lt", x, 0), -each("floor", -x), each("floor", x))
 
 
+def _unless_zero(divisor: Nodes, x: Nodes) -> Nodes:
+    """What an integer division by 0 gives is left to the machine."""
+    return select(each("eq", divisor, 0), Special.INDETERMINATE, x)
+
+
+def _remainder(a: Nodes, b: Nodes) -> Nodes:
+    times = _truncated(a / b)
+    return select(each("eq", times, 0), a, a - b * times)  # b may be infinite
+
+
 def _converted(x: Nodes, source: str, target: str) -> Nodes:
     if target == "b" and source != "b":
         return 1 - each("eq", x, 0)
-    return _truncated(x) if (source, target) == ("f", "i") else x
+    if (source, target) == ("f", "i"):
+        return select(each("lt", abs(x), math.inf), _truncated(x), Special.INDETERMINATE)
+    return x
 
 
 def _equal(a: Node, b: Node) -> Node:
-    # x == x is how JAX asks whether x is a number.
-    return 1 - each("isnan", a) if a is b else each("eq", a, b)
+    """x == x and x == inf are how JAX asks what kind of float x is, so they have an answer for NaN."""
+    if a is b:
+        return 1 - each("isnan", a)
+    if b.value in (Special.INFINITY, Special.MINUS_INFINITY):
+        return select(each("isnan", a), 0, each("eq", a, b))
+    return each("eq", a, b)
+
+
+def _times(a: Node, b: Node) -> Node:
+    if b.op == "rounded" and b.value[0] == LOG10_E:
+        return _in_base(a, 10)
+    return a * b
+
+
+def _in_base(log: Node, base: int) -> Node:
+    return quotient(log, log.tape.apply("log", base))
+
+
+def _widen(x: np.ndarray, radius: np.ndarray, bound: str) -> Nodes:
+    def enclosed(*pair: Node) -> Node:
+        # Two numbers may differ though one guess and one error enclose both, so they share no node.
+        node = pair[0].tape.new("widen", pair)
+        node.tape.vouched[node] = bound
+        return node
+
+    return np.frompyfunc(enclosed, 2, 1)(x, radius)
+
+
+def _played(tape: Tape, _: Any, x: np.ndarray, name: str) -> Nodes:
+    tape.played.append((name, x))
+    return x
 
 
 def _or(a: Nodes, b: Nodes) -> Nodes:
@@ -123,7 +169,9 @@ def _round(x: Nodes, rounding_method: int) -> Nodes:
     return select(each("lt", x, 0), -nearest, nearest)
 
 
-def _dot(a: np.ndarray, b: np.ndarray, dimension_numbers: Any, **_: Any) -> Nodes:
+def _dot(tape: Tape, _: Any, a: np.ndarray, b: np.ndarray, dimension_numbers: Any, **__: Any) -> Nodes:
+    if not a.size:
+        return tape.zero
     (sum_a, sum_b), (batch_a, batch_b) = dimension_numbers
 
     def arranged(x: np.ndarray, batch: Sequence[int], summed: Sequence[int]) -> np.ndarray:
@@ -165,12 +213,18 @@ def _sort(*operands: np.ndarray, dimension: int, num_keys: int, **_: Any) -> lis
     if num_keys != 1:
         raise Untraceable("sorting by several keys has no rigorous rule")
     key, *others = (np.moveaxis(x, dimension, 0).copy() for x in operands)
+    # NaN goes last. It is sorted as infinity, and put back afterwards.
+    missing = fold("add", each("isnan", key), 0)
+    key = select(each("isnan", key), math.inf, key)
     for last in range(1, len(key)):
         for k in range(last, 0, -1):
             swap = each("lt", key[k], key[k - 1])
             key[k - 1], key[k] = each("min", key[k - 1], key[k]), each("max", key[k - 1], key[k])
             for x in others:
                 x[k - 1], x[k] = select(swap, x[k], x[k - 1]), select(swap, x[k - 1], x[k])
+    for k in range(len(key)):
+        key[k] = select(each("lt", missing, len(key) - k), key[k], Special.UNDEFINED)
+    others = [select(each("eq", missing, 0), x, Special.INDETERMINATE) for x in others]
     return [np.moveaxis(x, 0, dimension) for x in (key, *others)]
 
 
@@ -224,9 +278,12 @@ def _eigh(tape: Tape, _: Any, A: np.ndarray, subset_by_index: Any = None, **para
 
 CALLS = ("jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
 BITWISE = ("and", "or", "not", "xor", "reduce_and", "reduce_or")
-_DIRECT = (*FUNCTIONS, "add", "sub", "mul", "div", "neg", "abs", "square", "sqrt", "pow", "floor", "max", "min")
+_DIRECT = (*FUNCTIONS, "add", "sub", "neg", "abs", "square", "sqrt", "pow", "floor", "max", "min")
 ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIRECT, "lt", "le")} | {
     "add_any": _plain("add"),
+    "mul": np.frompyfunc(_times, 2, 1),
+    "div": np.frompyfunc(quotient, 2, 1),
+    primitives.midpoint.name: _plain("mid"),
     "copy": array,
     "stop_gradient": array,
     "gt": lambda a, b: each("lt", b, a),
@@ -238,11 +295,11 @@ ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIREC
     "clamp": lambda low, x, high: each("min", each("max", x, low), high),
     "sign": sign,
     "ceil": lambda x: -each("floor", -x),
-    "rem": lambda a, b: a - b * _truncated(a / b),
+    "rem": _remainder,
     "rsqrt": lambda x: 1 / each("sqrt", x),
     "cbrt": lambda x: select(each("lt", x, 0), -1, 1) * each("pow", abs(x), Fraction(1, 3)),
     "exp2": lambda x: each("pow", 2, x),
-    "log2": lambda x: each("log", x) / each("log", x.flat[0].tape.constant(2)),
+    "log2": np.frompyfunc(lambda x: _in_base(each("log", x), 2), 1, 1),
     "one_minus_square": lambda x: 1 - x * x,
     **dict.fromkeys(("fma", "fmuladd"), lambda a, b, c: a * b + c),
     "polynomial": lambda x, *coefficients: reduce(lambda high, low: high * x + low, coefficients[::-1]),
@@ -261,7 +318,7 @@ ARITHMETIC: dict[str, Callable[..., Nodes]] = {op: _plain(op) for op in (*_DIREC
 WITH_PARAMETERS: dict[str, Callable[..., Nodes]] = indexing.LAYOUTS | {
     "integer_pow": lambda x, y: each("pow", x, y),
     "round": _round,
-    "dot_general": _dot,
+    primitives.widen.name: _widen,
     "cumsum": _cumulative("add"),
     "cumprod": _cumulative("mul"),
     "cummax": _cumulative("max"),
@@ -280,10 +337,13 @@ WITH_TAPE: dict[str, Callable[..., Nodes]] = indexing.RULES | {
     "reduce_min": _reduce("min", math.inf),
     "reduce_and": _reduce("and", 1),
     "reduce_or": lambda tape, equation, x, **params: 1 - _reduce("and", 1)(tape, equation, 1 - x, **params),
+    "dot_general": _dot,
+    primitives.played.name: _played,
     "cond": _cond,
     "eigh": _eigh,
     "platform_index": _platform,
     "scan": _scan,
     "custom_linear_solve": _linear_solve,
 }
+_CANNOT_WRAP = {*CALLS, *indexing.LAYOUTS, "iota", "sort"}  # JAX numbers entries with unsigned integers
 _REMEDIES = {"while": "; give the loop a fixed number of steps"}

@@ -3,11 +3,12 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 
+from ...algorithms.blackbox import BlackBox
 from ...algorithms.learner import Learner, as_state
 from ...bounds.claim import Claim
 from ...bounds.domains import Ball, Domain, Integers, Simplex, Size
@@ -17,6 +18,7 @@ from ...bounds.quantities import (
     EachRound,
     Fixed,
     NextPlay,
+    OfLearner,
     OfPlay,
     Over,
     Play,
@@ -24,10 +26,12 @@ from ...bounds.quantities import (
     Region,
     State,
     StateBefore,
+    TheLearner,
     parameters,
 )
-from . import formulas
+from . import constants, formulas, steps
 from .formulas import stage_of
+from .strays import Stray
 from .tape import END, ROUND, START, Node, Tape, Untraceable, array, each, needed, select
 from .values import Comparison, Input, Value
 
@@ -58,6 +62,7 @@ class Program:
             self.hypotheses += [self._comparison(name, link) for link in chain]
         while self._updates:
             self._updates.pop(0)()
+        self.regions()  # a domain may have a parameter that nothing else has brought in
 
     @cached_property
     def conditions(self) -> list[tuple[str, Node]]:
@@ -84,12 +89,32 @@ class Program:
         return [value.nodes for value in made if isinstance(value, Value)]
 
     def regions(self) -> list[Input]:
-        """Each of those predictions that should stay in a domain, as a point of it."""
-        return [
-            Input(name, item.within, value.nodes, self._limits(name, item.within))
-            for name, item in self.claim.definitions.items()
-            if isinstance(item, Play) and item.within and isinstance(value := self._values.get(name), Value)
-        ]
+        """Each play or next play that should stay in a domain, as a point of it."""
+        found = []
+        for name, item in self.claim.definitions.items() if not self.claim.unprojected else ():
+            play = self._play(item.play) if isinstance(item, NextPlay) and name in self._values else item
+            if isinstance(play, Play) and play.within and isinstance(value := self._values.get(name), Value):
+                found.append(Input(name, play.within, value.nodes, self._limits(name, play.within)))
+        for name, plays in self.tape.played if not self.claim.unprojected else ():
+            if domain := cast(TheLearner, self.claim.definitions[name]).within:
+                rows = plays.reshape(-1, *self.shape(domain.shape))
+                found += [Input(f"in {name!r}", domain, array(row), self._limits(name, domain)) for row in rows]
+        return found
+
+    @cached_property
+    def strays(self) -> list[Stray]:
+        return [Stray.of(play) for play in self.regions() if play.membership()]
+
+    @cached_property
+    def rounded(self) -> list[Node]:
+        """The constants that were rounded before tracing."""
+        return [node for node in self.operations if node.op == "rounded"]
+
+    @cached_property
+    def trusted(self) -> tuple[str, ...]:
+        """What a finding on this program rests on, beyond the certifier."""
+        bounds = dict.fromkeys(self.tape.vouched[node] for node in self.operations if node in self.tape.vouched)
+        return (*bounds, *([constants.described(self.rounded)] if self.rounded else []))
 
     # Names
 
@@ -133,10 +158,12 @@ class Program:
             case Previous():
                 return self._previous(name, item)
             case State():
-                first = self._trace(name, as_state, self._numbers(name, item.init))
+                first = self._trace(name, partial(steps.plain, as_state), self._numbers(name, item.init))
                 return self._recurrence(name, first, lambda: self._numbers(name, item.update))
             case Play():
                 return self._prediction(name, self._state(name))
+            case TheLearner():
+                return self._arguments(self._maker(name, item))
             case StateBefore():
                 return self._state(item.play)
             case NextPlay():
@@ -149,8 +176,15 @@ class Program:
                 return Value(formulas.evaluate(item, self))
             case Size():
                 raise InputError(f"the size {name} has no value")
-        arguments = self._arguments(item)
-        return self._trace(f"the function for {name}", lambda named: item(**named), arguments, uses=arguments)
+        return self._function(name, item)
+
+    def _function(self, name: str, function: Callable[..., Any]) -> Any:
+        definitions, arguments = self.claim.definitions, self._arguments(function)
+        wanted = parameters(function, definitions)
+        learners = {key: value for key, value in wanted.items() if isinstance(definitions.get(value), TheLearner)}
+        uses = [*arguments, *(inner for key in learners for inner in arguments[key])]
+        prepare = partial(steps.of_function, function, self.claim.learner if learners else None, learners)
+        return self._trace(f"the function for {name}", prepare, arguments, uses=uses)
 
     def _numbers(self, name: str, rule: Any) -> Any:
         value = self._define(name, rule)
@@ -160,11 +194,11 @@ class Program:
         wanted = parameters(function, {*self.claim.definitions, "t"}) if callable(function) else {}
         return {parameter: self.value(name) for parameter, name in wanted.items()}
 
-    def _trace(self, what: str, function: Callable[..., Any], *arguments: Any, uses: Iterable[str] = ()) -> Any:
+    def _trace(self, what: str, prepare: Callable[..., Any], *arguments: Any, uses: Iterable[str] = ()) -> Any:
         from .functions import trace  # a claim made only of formulas never loads JAX
 
         try:
-            return trace(self.tape, what, function, *arguments)
+            return trace(self.tape, what, prepare, *arguments)
         except Untraceable as error:
             if "T" in uses and "T" not in self.sizes:
                 raise NeedsFixedHorizon(error) from None
@@ -182,6 +216,10 @@ class Program:
                 f"'{relation}' is ambiguous for square matrices. For the Loewner order compare x'Ax on a vector x "
                 "that the adversary picks; otherwise wrap a side in entrywise(...)"
             )
+        if not (small.size and large.size):  # as the differences of a single entry
+            if relation is self.claim.statement:  # which would pass on nothing, so these sizes have no instance
+                self.hypotheses.append(Comparison("the statement has an entry", self.tape.one, "<=", 0))
+            return Comparison(name, self.tape.zero, "<=", 1)
         return self._staged(Comparison(name, small, ordered.sign, large), str(relation))
 
     def _staged(self, comparison: Comparison, text: str) -> Comparison:
@@ -291,22 +329,22 @@ class Program:
             raise InputError(f"{name} is not a learner's Play")
         return play
 
+    def _maker(self, name: str, item: OfLearner) -> Any:
+        maker = self.claim.learner_of(item)
+        if maker is None:
+            raise InputError(f"{name} needs a learner, but the claim has no learner")
+        if isinstance(item, TheLearner) and isinstance(maker, BlackBox):
+            raise Untraceable(
+                f"the claim runs {name} on many histories from copies of its state, and a black box shows no state. "
+                "Write it as a Learner"
+            )
+        return maker
+
     def _with_learner(self, name: str, method: str, use: Callable[..., Any], *arguments: Any) -> Any:
-        made = self.claim.learner_of(self._play(name))
-        if made is None:
-            raise InputError(f"{name} is a learner's play, but the claim has no learner")
-
-        def call(named: dict[str, Any], *rest: Any) -> Any:
-            learner = made(**named) if callable(made) else made
-            if not isinstance(learner, Learner):
-                raise InputError(
-                    f"the learner's function must return a Learner, not {type(learner).__name__}. "
-                    "For other code use black_box, from_optax, from_torch, from_river or from_sklearn"
-                )
-            return use(learner, *rest)
-
-        named = self._arguments(made)
-        return self._trace(f"the learner's {method}", call, named, *arguments, uses=named)
+        maker = self._maker(name, self._play(name))
+        named = self._arguments(maker)
+        prepare = partial(steps.of_learner, maker, use)
+        return self._trace(f"the learner's {method}", prepare, named, *arguments, uses=named)
 
     def _state(self, name: str) -> Any:
         def define() -> Any:

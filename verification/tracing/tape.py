@@ -32,7 +32,13 @@ class Special(Enum):
     INFINITY = math.inf
     MINUS_INFINITY = -math.inf
     UNDEFINED = "undefined"  # as 0/0 is
+    # Floats give something here and the reals do not, as for a comparison with NaN. It is as undefined as 0/0,
+    # but code that asks whether it is NaN gets no answer.
+    INDETERMINATE = "indeterminate"
     UNKNOWN = "unknown"  # at this precision
+
+
+NO_VALUE = (Special.UNDEFINED, Special.INDETERMINATE)
 
 
 def truth(fact: bool) -> fmpq:
@@ -119,6 +125,8 @@ class Tape:
     def __init__(self) -> None:
         self.size = 0
         self._nodes: dict[Any, Node] = {}
+        self.vouched: dict[Node, str] = {}  # for an enclosure, whose error bound it rests on
+        self.played: list[tuple[str, np.ndarray]] = []  # plays that were made inside a function, by learner
         self.zero, self.one = self.constant(ZERO), self.constant(ONE)
 
     def inputs(self, shape: int | tuple[int, ...] = (), stage: int = START) -> np.ndarray:
@@ -139,11 +147,11 @@ class Tape:
             node.nonnegative = value is not Special.MINUS_INFINITY if isinstance(value, Special) else value >= 0
         return self._nodes[key]
 
-    def rounded(self, x: float, error: float) -> Node:
-        """A constant that was rounded before we saw it, with about this relative error."""
-        key = ("rounded", x)
+    def rounded(self, x: float, slack: float) -> Node:
+        """A constant that was rounded before we saw it, and may be off by this share of its size."""
+        key = ("rounded", x, slack)
         if key not in self._nodes:
-            self._nodes[key] = Node(self, "rounded", (), START, (x, error))
+            self._nodes[key] = Node(self, "rounded", (), START, (x, slack))
             self._nodes[key].nonnegative = x > 0
         return self._nodes[key]
 
@@ -203,7 +211,7 @@ class Tape:
     def _of_twins(self, op: str, a: Node) -> Node | None:
         """Two enclosures of one value would overlap, which decides nothing."""
         if op in ("lt", "le", "eq"):
-            return self.apply("select", self.apply("isnan", a), Special.UNDEFINED, truth(op != "lt"))
+            return self.apply("select", self.apply("isnan", a), Special.INDETERMINATE, truth(op != "lt"))
         return self.apply("square", a) if op == "mul" else a if op in ("max", "min") else None
 
     def _power(self, a: Node, n: fmpq) -> Node | None:
@@ -234,6 +242,18 @@ def select(condition: Nodes, if_true: Nodes, if_false: Nodes) -> Nodes:
 
 def sign(x: Nodes) -> Nodes:
     return each("lt", 0, x) - each("lt", x, 0)
+
+
+def quotient(a: Node, b: Node) -> Node:
+    """a / b. Of two logarithms it keeps the arguments, so that log(8)/log(2) can be exactly 3."""
+    power, base = _inside_log(a), _inside_log(b)
+    return a / b if power is None or base is None else each("whole_log", a / b, power, base)
+
+
+def _inside_log(x: Node) -> Node | None:
+    guarded = x.op == "select" and x.args[2].value is Special.UNDEFINED  # as a formula's logarithm is
+    x = x.args[1] if guarded else x
+    return x.args[0] if x.op == "log" else None
 
 
 def fold(op: str, x: Nodes, axis: int | tuple[int, ...] | None = None) -> Nodes:

@@ -1,0 +1,60 @@
+"""What the certifier found on one run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from flint import ctx
+
+from .enclosure import Enclosure
+
+# "strayed" is for a run in which a learner played outside its domain, whatever the sides then were.
+Status = Literal["violated", "holds", "infeasible", "undefined", "unresolved", "strayed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`small` is the side claimed to be smaller, `margin` is small - large, and `ratio` small / large.
+
+    For a claim on every round or entry, they are those of the worst `round` and `entry`.
+    """
+
+    status: Status
+    bits: int
+    reason: str = ""
+    round: int | None = None
+    entry: int = 0
+    small: Enclosure | None = None
+    large: Enclosure | None = None
+    margin: Enclosure | None = None
+    ratio: float | None = None  # a lower bound
+    equal: bool = False
+    loss: float = 0.0  # bits of accuracy lost in each round, where the run lost them all
+    runs: int = 1  # that it took at this precision
+    trusted: tuple[str, ...] = ()  # what it rests on beyond the certifier
+
+    @property
+    def overlaps(self) -> bool:
+        """Whether the sides count as equal only because their enclosures overlap."""
+        return self.equal and not self.reason and self.margin is not None and bool(self.margin.radius)
+
+    def explained(self) -> str:
+        """The status in words."""
+        where = f" in round {self.round}" if self.round else ""
+        # A finding with a margin was sharp, so precision is not what it lacked.
+        precision = f" at {self.bits} bits" if self.bits and not self.margin else ""
+        return {
+            "violated": f"the claim fails on these inputs{where}",
+            "holds": self.reason or "the claim holds on these inputs",
+            "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
+            "undefined": f"{self.reason}{where}",
+            "unresolved": f"{self.reason}{where}{precision}",
+            "strayed": f"{self.reason}{where}. If that is meant, say so with Claim(..., unprojected=True)",
+        }[self.status]
+
+    def digits(self) -> int:
+        """Enough digits to see the sides differ."""
+        if self.equal or not (self.margin and self.large):
+            return 10
+        with ctx.workprec(64):
+            lost = (abs(self.large.ball() / self.margin.ball()) + 1).log_base(10)
+        return max(10, min(int(float(lost)) + 4, 200)) if lost.is_finite() else 10

@@ -1,0 +1,30 @@
+"""What held a search back, in words for its report."""
+
+from collections.abc import Iterator, Mapping
+
+from ...bounds.domains import Box, PositiveDefinite, Size
+from ..tracing.program import Program
+from .effort import Effort
+
+
+def caps(program: Program, effort: Effort, tried: Mapping[str, list[int]]) -> Iterator[str]:
+    claim = program.claim
+    sizes = {name: size for name in tried if isinstance(size := claim.definitions[name], Size)}
+    unfinished = [
+        name for name, size in sizes.items() if size.most is None or len(tried[name]) <= size.most - size.least
+    ]
+    yield f"{effort}, which set how far {_listed(unfinished)} went" if unfinished else str(effort)
+    for limit in claim.search_limits():
+        yield f"{limit}, which is no hypothesis of the claim"
+    if "T" in program.sizes and "T" in unfinished:
+        yield "few horizons, since the code needs T as a shape or a Python number"
+    if unbounded := [name for name, x in program.inputs.items() if name in claim.definitions and _unbounded(x.domain)]:
+        yield f"{_listed(unbounded)} up to about 1e12 in size"
+
+
+def _unbounded(domain: object) -> bool:
+    return isinstance(domain, PositiveDefinite) or (isinstance(domain, Box) and len(domain.limits) < 2)
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
