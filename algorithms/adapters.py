@@ -51,9 +51,12 @@ def from_optax(make: Callable[..., Any]) -> Callable[..., Learner]:
 def from_torch(make: Callable[..., Any], *, dtype: Any = "float64", timeout: float = 10.0) -> BlackBox:
     """A `torch.optim` optimiser of `params`, which start at `start` and are projected on `domain` after each step.
 
-    `make` may return a learning-rate scheduler instead, which is stepped after its optimiser.
+    `make` may return a learning-rate scheduler instead, which is stepped after its optimiser. A closure, and a
+    scheduler that watches the loss, get the round's linear loss.
     """
     import torch
+
+    from .torch_loop import TorchLoop
 
     check_maker(make)
     if "params" not in inspect.signature(make).parameters:
@@ -62,19 +65,7 @@ def from_torch(make: Callable[..., Any], *, dtype: Any = "float64", timeout: flo
     torch.optim.SGD([torch.zeros(1)])
 
     def torch_optim(make: Callable[..., Any], start: np.ndarray, domain: Any = None) -> Any:
-        w = torch.tensor(start, requires_grad=True)
-        made = make(params=[w])
-        steppers = [made] if isinstance(made, torch.optim.Optimizer) else [made.optimizer, made]
-
-        def update(g: np.ndarray) -> None:
-            w.grad = torch.tensor(g, dtype=w.dtype)
-            for stepper in steppers:
-                stepper.step()
-            if domain is not None:
-                values = w.detach().numpy()
-                values[...] = domain.project(values)
-
-        return SimpleNamespace(predict=lambda: w.detach().numpy(), update=update)
+        return TorchLoop(make, np.asarray(start, dtype=dtype or float), domain)
 
     box = black_box(_joined(torch_optim, make, given="params"), dtype=dtype, timeout=timeout)
     return replace(box, round_cost=100e3)
@@ -87,19 +78,25 @@ def from_river(
 
     A classifier's labels and predictions are -1 and 1. `predict(model, x)` replaces `predict_one`.
     """
-    from river import base, optim
+    from river import base, optim, utils
 
     def named(x: np.ndarray) -> dict[Any, Any]:
         return dict(enumerate(x.tolist()))
 
-    def as_optimiser(optimiser: Any, w: np.ndarray, domain: Any) -> Any:
-        def update(g: np.ndarray) -> None:
-            stepped = optimiser.step(named(w), named(g))
-            w[:] = [stepped[i] for i in range(len(w))]
-            if domain is not None:
-                w[:] = domain.project(w)
+    def as_optimiser(optimiser: Any, start: np.ndarray, domain: Any) -> Any:
+        """As river's linear models do: one VectorDict is changed in place, and what `step` returns is not used."""
+        weights = utils.VectorDict(named(np.ravel(start)))
 
-        return SimpleNamespace(predict=lambda: w, update=update)
+        def play() -> np.ndarray:
+            return np.reshape([weights[i] for i in range(np.size(start))], np.shape(start))
+
+        def update(g: np.ndarray) -> None:
+            optimiser.look_ahead(w=weights)
+            optimiser.step(w=weights, g=utils.VectorDict(named(np.ravel(g))))
+            if domain is not None:
+                weights.update(named(np.ravel(domain.project(play()))))
+
+        return SimpleNamespace(predict=play, update=update)
 
     def river(make: Callable[[], Any], start: Any = None, domain: Any = None) -> Any:
         model = make()
