@@ -4,6 +4,7 @@ SymPy's own parsers run Python, and its evaluation would turn x/x into 1 and so 
 statement is undefined. A form with two common readings is refused, never guessed.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -201,16 +202,40 @@ class Parser:
             exponent = sympy.Integer(digits)
         elif sign.text == "^":
             self.take()
+            first = self.position
             exponent = self.signed()
-            bracketed = self.tokens[self.position - 1].text in _CLOSING.values()
-            if self.starts_atom() and self.touching() and not bracketed:
-                self.refuse("a^bc may mean a^(b c) or (a^b) c; add brackets or a *")
+            self.end_exponent(sign, self.tokens[first : self.position])
         else:
             return base
         value = sympy.Pow(base, exponent, evaluate=False)
         if value.is_number and _too_long(base, exponent):
             self.refuse(f"this power has more than {MAX_DIGITS} digits", sign)
         return value
+
+    def end_exponent(self, sign: Token, exponent: list[Token]) -> None:
+        """Refuse what follows an exponent, where many people mean it as part of that."""
+        unsigned = [token for token in exponent if token.text not in ("+", "-")]
+        if unsigned[-1].text in _CLOSING.values():
+            return
+        if self.starts_atom() and self.touching():
+            self.refuse("a^bc may mean a^(b c) or (a^b) c; add brackets or a *")
+        operator, after = self.next.text, self.tokens[min(self.position + 1, len(self.tokens) - 1)]
+        p, q = (int(token.text) if re.fullmatch("[0-9]", token.text) else 0 for token in (unsigned[0], after))
+        negative, single = exponent[0].text == "-", len(unsigned) == 1
+        # x^2 / 3 shows its grouping by its spaces, and x**2/3 is Python, as SymPy prints it.
+        spaced = sign.end == exponent[0].start and not self.touching()
+        grouped = spaced or self.text[sign.start] == "*"
+        if single and p == 1 and not negative:  # nobody raises to the power 1
+            unclear = operator == "/" or (operator in ("+", "-") and not spaced)
+        elif single and p:  # T^2/3 and T^-1/2, but not x^2/2, which is no fraction in lowest terms
+            unclear = operator == "/" and q > 1 and math.gcd(p, q) == 1 and (p == 1 or not grouped)
+        elif negative and not (single and unsigned[0].kind == "number"):  # e^-x^2/2 and e^-eta z
+            unclear = self.starts_atom() or (operator in ("*", "/") and not grouped)
+        else:
+            unclear = False
+        if unclear:
+            between = operator if operator in ("+", "-", "*", "/") else " "
+            self.refuse(f"a^b{between}c may mean a^(b{between}c) or (a^b){between}c; add brackets")
 
     def atom(self) -> Expr:
         token = self.next
@@ -289,12 +314,22 @@ class Parser:
         self.depth += 1
         if self.depth > MAX_FORMULA_DEPTH:
             self.refuse(f"it is nested deeper than the limit of {MAX_FORMULA_DEPTH}")
-        argument = self.atom()
+        first, argument = self.next, self.atom()
         self.depth -= 1
-        operators = ("^",) if function.text == "√" else ("^", "*", "/")
-        another_function = self.next.text == "√" or self.next.text in FUNCTIONS
-        continues = self.starts_atom() and not (another_function and not self.touching())
-        if continues or self.next.text in (*operators, "!") or self.next.kind == "raised":
+        root = function.text == "√"
+        # √T/2 and √2*T are usual, but √1/T and √log(N)/T are what is left of a longer bar.
+        simple = first.text not in FUNCTIONS and argument != 1
+        operators = ("^",) if root and simple else ("^", "*", "/")
+        if self.starts_atom():
+            # ln T ln N and √d √T are products, but √T ln N is often meant as √(T ln N).
+            starts_next = self.next.text == "√" or (self.next.text in FUNCTIONS and function.text not in ("√", "sqrt"))
+            continues = self.touching() or not starts_next
+        elif self.next.text in ("+", "-"):  # √t+1 and ln 1 + x, but not √x+√y
+            after = self.tokens[self.position + 1].text
+            continues = argument == 1 or (self.touching() and after != "√" and after not in FUNCTIONS)
+        else:
+            continues = self.next.text in (*operators, "!") or self.next.kind == "raised"
+        if continues:
             self.refuse(f"it is unclear where the argument of {function.text} ends; add brackets")
         return argument
 
