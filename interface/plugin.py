@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Generator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,6 +17,7 @@ from . import testing
 
 if TYPE_CHECKING:
     from .bounds.claim import Claim
+    from .bounds.collecting import Found
 
 EFFORTS = ("quick", "default", "thorough")
 OPTIONS = {
@@ -24,7 +26,8 @@ OPTIONS = {
     "witnesses": ("witnesses", "DIR", "where counterexamples are kept, relative to each test file; '' keeps none"),
 }
 _SETTINGS = pytest.StashKey[dict[str, Any]]()
-_CLAIMS = pytest.StashKey[dict[str, "Claim"]]()
+_TESTS = pytest.StashKey[dict[str, list[tuple["Found", str]]]]()
+_CLAIM_MODULE = f"{__package__}.bounds.claim"  # until something has imported it, no claim can exist
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -61,27 +64,52 @@ def _setting(config: pytest.Config, name: str) -> str:
         raise pytest.UsageError(str(error)) from None
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> list["ClaimTest"] | None:
-    # Until something has imported this module, no claim can exist.
-    module = sys.modules.get(f"{__package__}.bounds.claim")
-    if module is None or not isinstance(collector, pytest.Module | pytest.Class):
-        return None
-    if _CLAIMS not in collector.stash:
-        from .bounds.collecting import named_claims
+@pytest.hookimpl(tryfirst=True, specname="pytest_pycollect_makeitem")
+def pytest_takes_no_claim_for_a_function(obj: object) -> list[pytest.Item] | None:
+    """A claim can be called, so pytest would take one for a test function."""
+    module = sys.modules.get(_CLAIM_MODULE)
+    return [] if module and issubclass(type(obj), module.Claim) else None
 
-        scopes = collector.obj.__mro__[::-1] if isinstance(collector, pytest.Class) else [collector.obj]
-        names = {key: value for scope in scopes for key, value in vars(scope).items() if _wanted(collector, key)}
-        # A claim is tested once, so a name that asks for a test goes ahead of any alias.
-        ordered = dict(sorted(names.items(), key=lambda item: not item[0].startswith("test")))
-        collector.stash[_CLAIMS] = named_claims(ordered)
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem(collector: pytest.Collector, name: str) -> Generator[None, Any, Any]:
+    made = yield
+    if _CLAIM_MODULE not in sys.modules or not isinstance(collector, pytest.Module | pytest.Class):
+        return made
+    if _TESTS not in collector.stash:
+        collector.stash[_TESTS] = _tests(collector)
     tests = [
-        ClaimTest.of(collector, label, claim)
-        for label, claim in collector.stash[_CLAIMS].items()
-        if label.partition("[")[0] == name and (name.startswith("test") or not _built_in(claim))
+        ClaimTest.of(collector, found, name_in_file) for found, name_in_file in collector.stash[_TESTS].get(name, ())
     ]
-    # A claim can be called, so pytest would take one that we pass over for a test function.
-    return tests if tests or issubclass(type(obj), module.Claim) else None
+    return [*(made if isinstance(made, list) else [made] if made else []), *tests] if tests else made
+
+
+def _tests(collector: pytest.Module | pytest.Class) -> dict[str, list[tuple["Found", str]]]:
+    """What each of its names holds, with the name by which `replay` knows that in the file."""
+    from .bounds.collecting import collect
+    from .folders import Imports
+
+    scopes = collector.obj.__mro__[::-1] if isinstance(collector, pytest.Class) else [collector.obj]
+    names = {key: value for scope in scopes for key, value in vars(scope).items() if _wanted(collector, key)}
+    names = {key: value for key, value in names.items() if not _collects_itself(collector, key, value)}
+    # A claim is tested once, so a name that asks for a test goes ahead of any alias.
+    held = collect(dict(sorted(names.items(), key=lambda item: not item[0].startswith("test"))))
+    # A generator in a module that has nothing to do with claims is no concern of ours.
+    if any(found.problem for found in held) and not Imports(collector.path.parent).lead_here(collector.path):
+        held = [found for found in held if not found.problem]
+    in_file = {id(found.value): found.name for found in collect(vars(collector.module))} if held else {}
+    tests = defaultdict(list)
+    for found in held:
+        if found.problem or found.root.startswith("test") or not _built_in(found.value):
+            tests[found.root].append((found, in_file.get(id(found.value), found.name)))
+    return tests
+
+
+def _collects_itself(collector: pytest.Module | pytest.Class, name: str, value: Any) -> bool:
+    """Whether it is a test class whose attributes pytest will show us. It does not for one with a constructor."""
+    if not issubclass(type(value), type) or not collector.istestclass(value, name):
+        return False
+    return value.__init__ is object.__init__ and value.__new__ is object.__new__
 
 
 def _wanted(collector: pytest.Collector, name: str) -> bool:
@@ -100,16 +128,18 @@ class ClaimTest(pytest.Function):
     """Passes if the claim comes out as declared. As a function, it gets the module's marks and autouse fixtures."""
 
     @classmethod
-    def of(cls, collector: pytest.Collector, name: str, claim: "Claim") -> "ClaimTest":
+    def of(cls, collector: pytest.Collector, found: "Found", name_in_file: str) -> "ClaimTest":
         from .bounds.claim import Origin
 
-        found = claim.found_at(Origin(name, collector.nodeid.partition("::")[0]))
+        file = collector.nodeid.partition("::")[0]
 
         @pytest.mark.regretcheck
         def test() -> None:
-            (testing.assert_refuted if found.expected == "refuted" else testing.assert_holds)(found)
+            claim = found.claim().found_at(Origin(found.name, file))
+            claim.origin = Origin(name_in_file, file)
+            (testing.assert_refuted if claim.expected == "refuted" else testing.assert_holds)(claim)
 
-        return cls.from_parent(collector, name=name, callobj=test)
+        return cls.from_parent(collector, name=found.name, callobj=test)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

@@ -1,8 +1,10 @@
 """Running a user's file of claims, and remembering what was run so that a worker can run the same."""
 
+import ast
 import os
 import runpy
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ MAX_BYTES = 2**22
 class Source(NamedTuple):
     """A file and the modules beside it that it imported, as they were when it ran."""
 
-    folder: str
+    folder: str  # the file's own, or the one that holds its package
     main: str
     files: tuple[tuple[str, bytes], ...]  # by their paths from the folder
 
@@ -35,6 +37,8 @@ _imported: dict[str, Source] = {}  # the modules that came in with a file, and t
 
 def read(path: Path) -> bytes:
     try:
+        if not path.is_file():
+            raise InputError(f"there is no file {path}")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES} bytes for a file of claims")
         return path.read_bytes()
@@ -42,23 +46,45 @@ def read(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def parsed(content: bytes) -> ast.Module | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(content)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+
+def import_path(real: Path) -> list[Path]:
+    """Where a file's neighbours are: its own folder, and then the one that holds its package, if it is in one."""
+    nodes = ast.walk(tree) if (tree := parsed(read(real))) else ()
+    depth = max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
+    depth = min(depth, len(real.parents) - 1)
+    while depth < len(real.parents) - 1 and os.path.isfile(real.parents[depth] / "__init__.py"):
+        depth += 1
+    return list(dict.fromkeys([real.parent, real.parents[depth]]))
+
+
 def run(path: Path) -> tuple[Script, dict[str, Any]]:
-    """The file and its names. It may import its neighbours, as a script can."""
-    if not os.path.isfile(path):
-        raise InputError(f"there is no file {path}")
-    script, real, content = Script(path), path.resolve(), read(path)
+    """The file and its names. It may import its neighbours, as a script can and as a module of its package can."""
+    script, content, real = Script(path), read(path), path.resolve()
+    folders = import_path(real)
+    root = folders[-1]
+    package = real.parent.relative_to(root).parts
     _forget_other_neighbours(real.parent)
     before = set(sys.modules)
-    sys.path.insert(0, str(real.parent))
+    sys.path[:0] = map(str, folders)
     try:
-        return script, runpy.run_path(str(path), run_name="regretcheck_claims")
+        return script, runpy.run_path(str(path), run_name=".".join([*package, "regretcheck_claims"]))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} {failure(error)}") from None
     finally:
-        sys.path.remove(str(real.parent))
-        neighbours = _neighbours(real.parent)
-        files = {file: (real.parent / file).read_bytes() for file in neighbours.values()} | {real.name: content}
-        script.source = Source(str(real.parent), real.name, tuple(files.items()))
+        for folder in folders:
+            sys.path.remove(str(folder))
+        neighbours = {name: folder / file for folder in folders for name, file in _neighbours(folder).items()}
+        marks = filter(os.path.isfile, (folder / "__init__.py" for folder in real.parents[: len(package)]))
+        contents = {file: file.read_bytes() for file in (*neighbours.values(), *marks)} | {real: content}
+        files = tuple((file.relative_to(root).as_posix(), text) for file, text in contents.items())
+        script.source = Source(str(root), real.relative_to(root).as_posix(), files)
         _imported.update(dict.fromkeys(neighbours.keys() - before, script.source))
 
 
@@ -76,9 +102,9 @@ def _neighbours(folder: Path) -> dict[str, str]:
 
 def _forget_other_neighbours(folder: Path) -> None:
     """Two papers may each have a helpers.py, and a worker outlives an edit. Neither may get the wrong one."""
-    if any(source.folder != str(folder) or not source.in_place() for source in set(_imported.values())):
-        tops = {name.partition(".")[0] for name in _imported}
+    if any(Path(s.folder, s.main).parent != folder or not s.in_place() for s in set(_imported.values())):
+        packages = {name.rsplit(".", k)[0] for name in _imported for k in range(1, name.count(".") + 1)}
         # A package with no __init__.py has no file of its own, and goes with its modules.
-        for name in {*_imported, *(top for top in tops if not getattr(sys.modules.get(top), "__file__", None))}:
+        for name in {*_imported, *(name for name in packages if not getattr(sys.modules.get(name), "__file__", None))}:
             sys.modules.pop(name, None)
         _imported.clear()

@@ -2,11 +2,10 @@
 
 import fnmatch
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import report, scripts
+from . import folders, report, scripts
 from .bounds import catalogue as built_in
 from .bounds.claim import Claim, Origin
 from .bounds.collecting import named_claims
@@ -71,32 +70,31 @@ def _resolve(target: str) -> list[Claim]:
     elif ids := _ids(target):
         return [catalogue(id) for id in ids]
     elif place and os.path.isdir(place):
-        claims = [claim for file in _python_files(Path(place)) for claim in in_file(file)]
+        claims = [claim for file in folders.files_of_claims(Path(place)) for claim in in_file(file)]
     else:
         return [catalogue(target)]
     if not claims:
         raise InputError(f"{place} defines no claim; assign a Claim(...) to a name at the top level")
+    if not name:
+        return claims
     names = [{claim.id, claim.origin.name} for claim in claims if claim.origin]
-    chosen = [
-        c for c, known in zip(claims, names, strict=True) if not name or name in known or fnmatch.filter(known, name)
-    ]
+    # A name such as family[0] is a glob too, so that reading comes last.
+    chosen = [c for c, known in zip(claims, names, strict=True) if name in known or _is_within(c, name)]
+    chosen = chosen or [c for c, known in zip(claims, names, strict=True) if fnmatch.filter(known, name)]
     if not chosen:
         raise unknown(f"claim in {place}", name, set().union(*names))
     return chosen
 
 
-def _python_files(folder: Path) -> Iterator[Path]:
-    """Files that mention the package, so that a setup.py or a training script nearby is not run."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__")) or (path / "pyvenv.cfg").exists():
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _python_files(path)
-        elif path.suffix == ".py" and path.is_file() and b"regretcheck" in scripts.read(path):
-            yield path
+def _is_within(claim: Claim, container: str) -> bool:
+    return bool(claim.origin and claim.origin.name.startswith((f"{container}[", f"{container}.")))
 
 
 def in_file(path: Path) -> list[Claim]:
     """Run a file, and give its claims."""
     script, namespace = scripts.run(path)
-    return [claim.found_at(Origin(name, script)) for name, claim in named_claims(namespace).items()]
+    try:
+        claims = named_claims(namespace)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return [claim.found_at(Origin(name, script)) for name, claim in claims.items()]
