@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import json
 import os
 import pkgutil
@@ -9,6 +10,7 @@ import re
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn
@@ -16,11 +18,16 @@ from typing import Any, NoReturn
 from . import commands
 
 EPILOGUE = """exit status:
-  0  every claim came out as declared
+  0  every claim came out as declared; for prove, it was proved
   1  one did not
   2  bad input
-  3  none failed, but one is undecided
+  3  none failed, but one is undecided; for prove, it was not settled
+  70  regretcheck itself failed; finished results are kept
   130  interrupted; finished results are kept"""
+
+BAD_INPUT, OWN_FAILURE = 2, 70  # as in argparse, and EX_SOFTWARE in sysexits.h
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
+MAX_CAUSE = 200  # characters of an unexpected error's message, which may hold a whole program
 
 FORMULA_OPTIONS = ("--assume", "--bound", "--scale", "--potential", "--invariant")
 
@@ -73,18 +80,50 @@ def _parse(words: list[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     stdout, as_json = sys.stdout, "--json" in words
+    if isinstance(stdout, io.TextIOWrapper):  # its encoding may lack √ or η, as when Windows redirects it
+        stdout.reconfigure(errors="backslashreplace")
     document: dict[str, Any] = {"results": []}
     try:
-        status = _run(_parse(words), document, as_json)
-    except (_Usage, KeyboardInterrupt) as error:
-        status, document["error"] = (2, str(error)) if isinstance(error, _Usage) else (130, "interrupted")
-        print(f"regretcheck: {document['error']}", file=sys.stderr)
-    except BrokenPipeError:  # as in `regretcheck list | head`
+        status = _status(words, document, as_json)
+        if "error" in document:
+            print(f"regretcheck: {document['error']}", file=sys.stderr)
+        if as_json:
+            print(json.dumps(document, indent=1), file=stdout, flush=True)
+        return status
+    except OSError as error:  # nothing more can be printed, as in `regretcheck list | head` or on a full disk
         os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
-        return 141
-    if as_json:
-        print(json.dumps(document, indent=1, allow_nan=False), file=stdout)
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        print(f"regretcheck: cannot print the results: {error.strerror}", file=sys.stderr)
+        return OWN_FAILURE
+
+
+def _status(words: list[str], document: dict[str, Any], as_json: bool) -> int:
+    """Run the command. Whatever stops it becomes the document's `error`, since Python would exit as for `refuted`."""
+    arguments = None
+    try:
+        arguments = _parse(words)
+        return _run(arguments, document, as_json)
+    except BrokenPipeError:
+        raise
+    except _Usage as error:
+        status, document["error"] = BAD_INPUT, str(error)
+    except KeyboardInterrupt:
+        status, document["error"] = INTERRUPTED, "interrupted"
+    except BaseException as error:
+        if isinstance(error, SystemExit) and arguments is None:  # after --help
+            raise
+        status, document["error"] = OWN_FAILURE, _own_failure(error)
     return status
+
+
+def _own_failure(error: BaseException) -> str:
+    cause = ascii(str(error).strip().partition("\n")[0][:MAX_CAUSE])
+    message = f"internal error, which says nothing about the claim: {type(error).__name__}({cause})"
+    if os.environ.get("REGRETCHECK_TRACEBACK"):
+        traceback.print_exception(error)
+        return message
+    return f"{message}\nSet REGRETCHECK_TRACEBACK=1 to see where."
 
 
 @contextmanager
@@ -111,6 +150,8 @@ def _run(arguments: argparse.Namespace, document: dict[str, Any], as_json: bool)
     stdout = sys.stdout
 
     def emit(text: str, *entries: dict[str, Any], **fields: Any) -> None:
+        if as_json:  # fail on what JSON cannot hold now, while the earlier results can still be printed
+            json.dumps([entries, fields], allow_nan=False)
         document["results"].extend(entries)
         document.update(fields)
         if not as_json:

@@ -48,7 +48,21 @@ class Parcel:
 
 def deliver(content: bytes) -> bytes:
     with _ONE_AT_A_TIME:
-        return _dumps(_loads(content, _rebuilt)(), _return_address)
+        try:
+            return _dumps(_loads(content, _rebuilt)(), _return_address)
+        except Exception as error:
+            if _travels(error):
+                raise
+            # It would break the pool on arrival, and pass for a worker that died.
+            raise RuntimeError(f"{type(error).__name__}: {error}") from error
+
+
+def _travels(error: Exception) -> bool:
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return False
+    return True
 
 
 def _return_address(claim: Claim) -> Any:

@@ -10,14 +10,13 @@ import math
 import struct
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache, partial
 
 import llvmlite
 import llvmlite.binding as llvm
 import numpy as np
 
-from ..storage import cache_folder, write_atomically
+from ..storage import cached
 from ..tracing.tape import Node, Special, needed
 
 LANES = 4
@@ -233,18 +232,15 @@ _LOADED: dict[str, Callable[..., None]] = {}
 def _compiled(source: str) -> Callable[..., None]:
     with _LOCK:
         machine, engine, host = _engine()
-        name = "k" + hashlib.sha256((host + source).encode()).hexdigest()[:32]
+        name = "kernel_" + hashlib.sha256((host + source).encode()).hexdigest()[:32]
+
+        def emit() -> bytes:
+            module = llvm.parse_assembly(source.replace("@KERNEL", f"@{name}"))
+            module.triple = machine.triple
+            return machine.emit_object(module)
+
         if name not in _LOADED:
-            path = cache_folder() / f"{name}.o"
-            try:
-                code = path.read_bytes()
-            except OSError:
-                module = llvm.parse_assembly(source.replace("@KERNEL", f"@{name}"))
-                module.triple = machine.triple
-                code = machine.emit_object(module)
-                with suppress(OSError):  # without a cache, it is only slower
-                    write_atomically(path, code)
-            engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+            engine.add_object_file(llvm.ObjectFileRef.from_data(cached(f"{name}.o", emit)))
             engine.finalize_object()
             _LOADED[name] = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(name))
         return _LOADED[name]
