@@ -37,7 +37,8 @@ class TorchLoop:
             made = make(params=[self.w])
             # A wrapper such as Lookahead has an `optimizer` too, and steps it by itself.
             schedules = hasattr(made, "optimizer") and not hasattr(made, "zero_grad")
-            self.optimiser, self.scheduler = (made.optimizer, made) if schedules else (made, None)
+            self.optimiser: Any = made.optimizer if schedules else made
+            self.scheduler: Any = made if schedules else None
             if hasattr(self.optimiser, "train"):  # a schedule-free optimiser steps only in this mode
                 self.optimiser.train()
         self.takes_closure = "closure" in inspect.signature(self.optimiser.step).parameters
