@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -35,7 +37,7 @@ def cells(values: Any) -> np.ndarray:
 
 def table(data: Any, header: bool | None = None) -> Table:
     if isinstance(data, str | os.PathLike):
-        return _from_file(Path(data), header)
+        return replace(_from_file(Path(data), header), files=(Path(data).absolute(),))
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if (names := getattr(getattr(data, "dtype", None), "names", None)) is not None or hasattr(data, "columns"):
@@ -61,6 +63,8 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
         return Table([Column(str(name), column) for name, column in zip(names, x.T, strict=True)])
     if data and all(isinstance(x, Mapping) for x in data.values()):
         index = dict.fromkeys(key for x in data.values() for key in x)
+        if all(str(key).isdigit() for key in data) and not all(str(key).isdigit() for key in index):
+            raise InputError('its outer keys may number the rounds or the columns. Save it with orient="split"')
         return Table([Column(str(name), cells([x.get(key, "") for key in index])) for name, x in data.items()])
     return Table([Column(str(name), cells(x)) for name, x in data.items()], rows=False)
 
@@ -77,7 +81,9 @@ def _from_file(path: Path, header: bool | None) -> Table:
         with path.open(encoding="utf-8-sig", newline="") as file:
             if suffix != ".json":
                 return tables.read(file, header)
-            document = json.load(file, parse_float=exact, parse_int=exact, parse_constant=str)
+            document = json.load(
+                file, parse_float=exact, parse_int=exact, parse_constant=str, object_pairs_hook=_object
+            )
         if not isinstance(document, list | dict):
             raise InputError("it holds neither a list nor an object")
         return table(document)
@@ -87,6 +93,13 @@ def _from_file(path: Path, header: bool | None) -> Table:
         raise InputError("it is not UTF-8 text. Save it as CSV in UTF-8") from None
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"it is not JSON: {error}") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Python's reader would keep only the last of two columns with one name."""
+    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise InputError(f"it has the key {twice[0]!r} twice in one object")
+    return dict(pairs)
 
 
 def _npy(path: Path) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,8 @@ def evaluate(
     *,
     given: Mapping[str, Any] | None = None,
     header: bool | None = None,
+    keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
     rows: int | None = None,
     out: str | Path | None = None,
     progress: Callable[[float, str], None] | None = None,
@@ -84,6 +86,8 @@ def evaluate(
         data: an array with a row for each round, a dict of arrays, a data frame, or a CSV, JSON or .npy file.
         given: values for what is picked once, such as `{"D": 2, "start": [0, 0]}`. They override the data's.
         header: whether a text file's first row with a number in it names the columns, where that is unclear.
+        keep: columns that are data for each round, whatever they are called. "#3" is the third column.
+        skip: columns to leave out.
         rows: how many evenly spaced rounds to keep and print. The verdict always uses all.
         out: a folder for the certificate of a refutation. By default none is written.
         progress: called with the share of the rounds done and what it is doing.
@@ -93,7 +97,7 @@ def evaluate(
         raise InputError(f"the number of rows to show is a positive integer, not {rows!r}")
     source = os.fspath(data) if isinstance(data, str | os.PathLike) else "the data"
     try:
-        reading = Reading(claim, datafiles.table(data, header), given or {})
+        reading = Reading(claim, datafiles.table(data, header), given or {}, keep, skip)
     except InputError as error:
         raise InputError(printable(f"{source}: {error}")) from None
     recorder = Recorder(reading.witness.rounds, rows or KEPT, progress)
@@ -110,6 +114,7 @@ def evaluate(
     result = Evaluation(
         claim, verdict, reason, evidence, recorded=recorder.trajectory, notes=tuple(notes), printed=rows or PRINTED
     )
+    result = replace(result, read_from=reading.table.files)
     return replace(result, certificate=certificates.saved(result, out).certificate, seconds=time.monotonic() - started)
 
 

@@ -1,77 +1,104 @@
 """The options that write results to files: a page, JUnit, LaTeX and CSV. Importing this is light."""
 
+import importlib
+import os
 import re
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import permutations
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bounds.claim import Claim
+    from .reportfiles import Kind
     from .results import Result
 
+_OPTIONS: dict["Kind", str] = {
+    "html": "one page that works offline, with plots",
+    "junit": "JUnit XML, for CI",
+    "latex": "the smallest and the widest counterexample, for a paper",
+    "csv": "the exact inputs of the counterexample or closest approach, as eval reads them",
+}
+# The modules whose `document` holds all results. The plots take longest, so the page comes last.
+_DOCUMENTS: dict["Kind", str] = {"junit": "junit", "latex": "latex", "html": "page"}
+MAX_ID = 80  # characters of a claim's id in a file's name, which most systems limit to 255
 
-def _destination(text: str) -> Path:
-    """Checked while parsing, so that a long search does not end with nowhere to write."""
-    path = Path(text)
-    try:
-        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-    except OSError as error:
-        raise ArgumentTypeError(f"cannot write {text!r}: {error.strerror}") from None
-    if nearest == path and not path.is_file():
-        raise ArgumentTypeError(f"{text!r} is a folder or a device; name a file")
-    if nearest != path and not nearest.is_dir():
-        raise ArgumentTypeError(f"{nearest.name!r} is not a folder")
-    return path
+_watchers: list[list[Path]] = []
 
 
 def add_exports(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("reports")
-    for option, text in [
-        ("--html", "one page that works offline, with plots"),
-        ("--junit", "JUnit XML, for CI"),
-        ("--latex", "the smallest and the widest counterexample, for a paper"),
-        ("--csv", "the exact inputs of the counterexample or closest approach, as eval reads them"),
-    ]:
-        group.add_argument(option, type=_destination, metavar="FILE", help=text)
+    group = parser.add_argument_group("reports, which replace no file but an earlier report")
+    for kind, text in _OPTIONS.items():
+        group.add_argument(f"--{kind}", type=Path, metavar="FILE", help=text)
 
 
-def export(arguments: Namespace, results: Sequence["Result"]) -> None:
-    """Write the files that the options of `add_exports` ask for."""
-    if arguments.junit:
-        from . import junit
+class Exports:
+    """The files that the options of `add_exports` ask for.
 
-        write(arguments.junit, junit.document(results))
-    if arguments.csv:
-        for path, result in _csv_files(arguments.csv, [result for result in results if result.evidence]):
-            result.to_csv(path)
-    if arguments.latex:
-        from . import latex
+    Load the claims inside `reading`, and call `plan` before the search, so that it does not end with nowhere to write.
+    """
 
-        write(arguments.latex, latex.document(results))
-    if arguments.html:
-        from . import page
+    def __init__(self, arguments: Namespace, *inputs: str) -> None:
+        self._paths = {kind: path for kind in _OPTIONS if (path := vars(arguments)[kind])}
+        self._out = Path(arguments.out)
+        self._inputs = list(map(Path, inputs))
+        self._tables: dict[Any, Path] = {}  # the CSV file for each claim's origin
 
-        write(arguments.html, page.document(results))
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Whatever is opened meanwhile is an input. A file of claims may load an earlier report as its data."""
+        if self._paths:
+            _watch_files()
+        _watchers.append(self._inputs)
+        try:
+            yield
+        finally:
+            _watchers.pop()
+
+    def plan(self, claims: Sequence["Claim"]) -> None:
+        from . import reportfiles
+        from .bounds.errors import InputError
+
+        files = list(self._paths.items())
+        if table := self._paths.get("csv"):
+            for k, claim in enumerate(claims, 1):
+                words = [table.stem, str(k), *re.findall(r"[A-Za-z0-9_]+", claim.id[:MAX_ID])]
+                numbered = table.parent / ("-".join(words) + table.suffix)
+                self._tables[claim.origin] = numbered if len(claims) > 1 else table
+            files += [("csv", path) for path in self._tables.values() if path != table]
+        inputs = {path for path in self._inputs if path.suffix != ".pyc"}  # those are thousands, and none is a report
+        for kind, path in files:
+            reportfiles.check(kind, path, inputs)
+        for (option, path), (other, place) in permutations([*files, ("out", self._out)], 2):
+            if option not in (other, "out") and any(reportfiles.same_file(path, p) for p in (place, *place.parents)):
+                raise InputError(f"--{option} and --{other} both need {path}; give each a name of its own")
+
+    def write(self, results: Sequence["Result"]) -> None:
+        from . import reportfiles
+
+        for result in results if self._tables else ():
+            path = self._tables[result.claim.origin]
+            if result.evidence:
+                result.to_csv(path)
+            else:
+                print(f"regretcheck: its result has no inputs, so --csv did not write {path}", file=sys.stderr)
+        for kind, module in _DOCUMENTS.items():
+            if kind in self._paths:
+                text = importlib.import_module(f".{module}", __package__).document(results)
+                reportfiles.write(kind, self._paths[kind], text)
 
 
-def _csv_files(path: Path, results: Sequence["Result"]) -> Iterator[tuple[Path, "Result"]]:
-    """The path itself for one result. For several, names that start like it."""
-    if not results:
-        print("regretcheck: no result has inputs, so --csv wrote nothing", file=sys.stderr)
-    for k, result in enumerate(results, 1):
-        name = "-".join([path.stem, str(k), *re.findall(r"[A-Za-z0-9_]+", result.claim.id[:80])]) + path.suffix
-        yield (path if len(results) == 1 else path.with_name(name)), result
+@cache
+def _watch_files() -> None:
+    """Python cannot remove such a hook, so there is one for all runs."""
 
+    def opened(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and _watchers and not isinstance(arguments[0], int):
+            for inputs in _watchers:
+                inputs.append(Path(os.path.abspath(os.fsdecode(arguments[0]))))
 
-def write(path: str | Path | None, text: str) -> str:
-    """Write the text, if there is a path, and return it."""
-    from .bounds.errors import InputError
-    from .verification.storage import write_atomically
-
-    try:
-        if path is not None:
-            write_atomically(Path(path), text)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    return text
+    sys.addaudithook(opened)

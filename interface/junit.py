@@ -16,16 +16,18 @@ def document(results: Sequence["Result"]) -> str:
         "tests": str(len(results)),
         "failures": str(sum(result.failed for result in results)),
         "errors": str(sum(not result.ok and not result.failed for result in results)),
-        "skipped": "0",
         "time": f"{sum(result.seconds for result in results):.3f}",
     }
     root = Element("testsuites", counts)
-    suite = SubElement(root, "testsuite", counts, name="regretcheck")
+    suite = SubElement(root, "testsuite", counts, name="regretcheck", skipped="0")
     names = [report.name(result.claim) for result in results]
     for name, result in zip(names, results, strict=True):
-        if names.count(name) > 1 and result.evidence and result.sizes:
-            name += f" at {report.sizes(result.evidence)}"
         origin = result.claim.origin
+        # CI servers merge tests of one name, so a pass could hide a failure.
+        if names.count(name) > 1 and origin and origin.name != result.claim.id:
+            name += f" ({origin.name})"
+        elif names.count(name) > 1 and result.evidence and result.sizes:
+            name += f" at {report.sizes(result.evidence)}"
         place = (origin.file or "catalogue") if origin else "claims"
         # XML cannot hold control characters, even escaped.
         case = SubElement(suite, "testcase", classname=printable(place), name=printable(name))

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import report
+from . import report, reportfiles
 from .bounds.errors import InputError
-from .exports import write
 from .verification.blackbox import boxed_plays
 from .verification.outcome import Evidence, Outcome
 
@@ -23,6 +22,8 @@ class Result(Outcome):
     certificate: Path | None = None
 
     steps: tuple["Result", ...] = ()
+
+    read_from: tuple[Path, ...] = ()  # files of data, which no report may replace
 
     @property
     def failed_step(self) -> "Result | None":
@@ -76,7 +77,7 @@ class Result(Outcome):
         """A page that works offline. With a path, it is written there too."""
         from . import page
 
-        return write(path, page.document([self]))
+        return reportfiles.write("html", path, page.document([self]), self.read_from)
 
     def latex(self) -> str:
         """The claim with its smallest and its widest counterexample. It needs amsmath and longtable."""
@@ -91,7 +92,7 @@ class Result(Outcome):
         evidence = (self.widest if widest else None) or self.evidence
         if evidence is None:
             raise InputError(f"{report.headline(self)}, with no inputs to write")
-        return write(path, as_csv(self.claim, evidence.witness))
+        return reportfiles.write("csv", path, as_csv(self.claim, evidence.witness), self.read_from)
 
     def to_json(self) -> dict[str, Any]:
         return report.claim_json(self.claim) | {

@@ -3,10 +3,8 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,17 +14,12 @@ from .bounds.claim import Claim
 from .bounds.domains import Domain, Shape, Size
 from .bounds.errors import InputError, unknown
 from .bounds.parser import spelled
-from .bounds.quantities import EachRound
+from .bounds.quantities import EachRound, Fixed
 from .datafiles import cells
+from .headings import Headings, Match
 from .numerals import written
-from .tables import Column, Table, counts_rows, holds_words
+from .tables import Column, Table
 from .verification.witness import Witness
-
-_ROUND = re.compile(r"t|rounds?|step|iter(ation)?", re.IGNORECASE)
-_INDEX = re.compile(rf"#|unnamed: 0|index|row|id|time(stamp)?|date|{_ROUND.pattern}", re.IGNORECASE)
-_NAMELESS = re.compile(r"(V|X|col(umn)?[_ ]?)?[0-9]+")  # as pandas, R and Polars number columns
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
-_SUBSCRIPT = re.compile(r"([\s_.,\[\]()-]*[0-9]{1,9}(?![0-9]))*[\])]?")
 
 
 def _axes(claim: Claim) -> dict[str, Shape]:
@@ -64,7 +57,9 @@ def as_csv(claim: Claim, witness: Witness) -> str:
 class Reading:
     """A table as a claim's inputs: the `witness`, and `notes` on what was assumed or left out."""
 
-    def __init__(self, claim: Claim, table: Table, given: Mapping[str, Any]) -> None:
+    def __init__(
+        self, claim: Claim, table: Table, given: Mapping[str, Any], keep: Sequence[str] = (), skip: Sequence[str] = ()
+    ) -> None:
         self.claim, self.table, self.notes = claim, table, list(table.notes)
         self.axes = _axes(claim) | dict.fromkeys(_unseen_sizes(claim), ())
         self.each_round = [name for name in self.axes if isinstance(claim.definitions[name], EachRound)]
@@ -80,10 +75,15 @@ class Reading:
             self.found[spelled(name)] = self._numbers(Column(name, cells(x)), rows=False)
         if not table.columns or any(not column.cells.size for column in table.columns):
             raise InputError("it has no rounds")
-        left = self._without_index(self._take_named(table.columns))
-        left = self._take_unnamed(left)
-        if ignored := [column.label or "one with no name" for column in left]:
-            self.notes.append(f"columns not used: {_some(ignored)}")
+        shapes = {name: axes[name in self.each_round :] for name, axes in self.axes.items()}
+        fixed = {name: item.domain.shape for name, item in claim.definitions.items() if isinstance(item, Fixed)}
+        headings = Headings(claim, table, fixed | shapes, self.each_round, {*fixed, *self.found}, keep, skip)
+        self.notes += headings.notes
+        self._take_named(headings.named)
+        if headings.placed:
+            self._take_placed(headings.placed)
+        if unused := [column.label or table.called(column) for column in headings.unused]:
+            self.notes.append(f"columns not used: {', '.join(unused)}")
         self.witness = self._witness()
 
     def _rank(self, name: str) -> int:
@@ -91,28 +91,10 @@ class Reading:
 
     # Columns that are named after an input
 
-    def _match(self, label: str) -> tuple[str, tuple[int, ...]] | None:
-        """The input and the entry that a label such as z_1, Z1 or z[0] names. The exact case comes first."""
-        head = re.match(r"[^\W\d_]*", label)[0]  # type: ignore[index]
-        for fold in (str, str.lower):
-            text, matches = fold(spelled(head) + label[len(head) :]), []
-            for name in self.axes:
-                rest = text.removeprefix(fold(name))
-                if rest != text and _SUBSCRIPT.fullmatch(rest):
-                    entry = tuple(map(int, re.findall("[0-9]+", rest)))
-                    matches += [(name, entry)] * (len(entry) in (0, self._rank(name)))
-            if matches and (fold is str or label != "t"):
-                return min(matches, key=lambda m: (len(m[1]) != self._rank(m[0]), -len(m[0])))
-        return None
-
-    def _take_named(self, columns: Sequence[Column]) -> list[Column]:
+    def _take_named(self, columns: Sequence[tuple[Column, Match]]) -> None:
         groups: dict[str, dict[tuple[int, ...], Column]] = {}
-        left = []
-        for column in columns:
-            match = self._match(column.label or "")
-            if match is None or match[0] in self.found:
-                left.append(column)
-            elif (twin := groups.setdefault(match[0], {}).setdefault(match[1], column)) is not column:
+        for column, match in columns:
+            if (twin := groups.setdefault(match.name, {}).setdefault(match.entry, column)) is not column:
                 raise InputError(f"the columns {twin.label!r} and {column.label!r} name the same input")
         for name, group in groups.items():
             read = self._numbers if name in self.each_round else self._once
@@ -125,19 +107,13 @@ class Reading:
                 labels = _some([str(column.label) for column in group.values()])
                 raise InputError(f"the columns {labels} do not number the entries of {name} from 0 or 1 without a gap")
             self.found[name] = self._stacked([group[entry] for entry in sorted(group)], shape, name in self.each_round)
-        return left
 
     def _stacked(self, columns: Sequence[Column], shape: tuple[int, ...], each_round: bool) -> np.ndarray:
         parts = [(self._numbers if each_round else self._once)(c, rows=c.cells.ndim > 0) for c in columns]
         for column, part in zip(columns, parts, strict=True):
             if part.ndim != each_round or part.shape != parts[0].shape:
-                raise InputError(f"{self._called(column)} is not a list of numbers as long as the others")
+                raise InputError(f"{self.table.called(column)} is not a list of numbers as long as the others")
         return np.stack(parts, axis=-1).reshape(*parts[0].shape, *shape)
-
-    def _called(self, column: Column) -> str:
-        if column.label:
-            return f"column {column.label!r}" if self.table.rows else repr(column.label)
-        return f"column {next(k for k, other in enumerate(self.table.columns, 1) if other is column)}"
 
     def _numbers(self, column: Column, rows: bool) -> np.ndarray:
         x = column.cells
@@ -145,7 +121,7 @@ class Reading:
             if type(cell) is not Fraction:
                 where = f"{self.table.place(k * len(x) // x.size)}, " if rows and x.ndim else ""
                 what = f"holds {cell[:40]!r}, which is not a finite number that can be read" if cell else "is empty"
-                raise InputError(f"{where}{self._called(column)} {what}")
+                raise InputError(f"{where}{self.table.called(column)} {what}")
         return x
 
     def _once(self, column: Column, rows: bool) -> np.ndarray:
@@ -158,48 +134,14 @@ class Reading:
         first = int(filled[0]) if len(filled) else 0
         for row in filled[(flat[filled] != flat[first]).any(axis=1)][:1]:
             places = f"{self.table.place(first)} and {self.table.place(row)}"
-            raise InputError(f"{self._called(column)} is picked once for the whole run, but differs in {places}")
+            raise InputError(f"{self.table.called(column)} is picked once for the whole run, but differs in {places}")
         return self._numbers(Column(column.label, x[first, ...]), rows=False)
 
     # The other columns
 
-    def _without_index(self, columns: Sequence[Column]) -> list[Column]:
-        """Leave out what numbers the rows, after checking that each row is the next round."""
-        left = []
-        for column in columns:
-            x, label = column.cells, column.label
-            if x.ndim == 1 and type(x[-1]) is str and _SUMMARY.fullmatch(x[-1]):
-                raise InputError(f"{self.table.place(len(x) - 1)} is a {x[-1]!r} and not a round; remove it")
-            if label == "" and column is self.table.columns[0]:  # the row names of pandas and R
-                if not (counts_rows(x) or holds_words(x)):
-                    self.notes.append("the first column has no name, so it was read as the rows' labels")
-            elif label is None or x.ndim != 1 or not _INDEX.fullmatch(label):
-                left.append(column)
-            elif _ROUND.fullmatch(label) and type(x[0]) is Fraction:
-                for row, (a, b) in enumerate(pairwise(self._numbers(column, rows=True)), 1):
-                    if b <= a:
-                        where = f"{self._called(column)} does not rise in {self.table.place(row)}"
-                        raise InputError(f"{where}. The rows are the rounds in order, so sort them")
-            elif not (counts_rows(x) or holds_words(x)):
-                self.notes.append(f"{self._called(column)} was read as the rows' labels")
-        return left
-
-    def _take_unnamed(self, columns: list[Column]) -> list[Column]:
-        """If the per-round inputs are not named, the remaining columns are theirs, in the claim's order."""
+    def _take_placed(self, taken: list[Column]) -> None:
+        """They are the per-round inputs that are not named, in the claim's order."""
         names = [name for name in self.each_round if name not in self.found]
-        taken = [
-            column
-            for column in columns
-            if column.cells.ndim
-            and column.label not in self.claim.definitions
-            and not ((column.label or column is self.table.columns[0]) and holds_words(column.cells))
-        ]
-        nameless = all(c.label is None or _NAMELESS.fullmatch(c.label) for c in taken)
-        if not names or not taken or (len(self.each_round) > 1 and not nameless):
-            return columns
-        if self.table.lines and len(taken) > 1 and len(x := taken[0].cells) > 2 and counts_rows(x):
-            fix = f"Head it 't' if it does, or head the columns {self._labels(names)}"
-            raise InputError(f"{self._called(taken[0])} may only number the rows. {fix}")
         if len(taken) == len(names) == 1 and taken[0].cells.ndim > 1:
             self.found[names[0]] = self._numbers(taken[0], rows=True)
         else:
@@ -208,8 +150,8 @@ class Reading:
                 own, rest = rest[: math.prod(shape)], rest[math.prod(shape) :]
                 self.found[name] = self._stacked(own, shape, each_round=True)
                 if len(names) > 1 or own[0].label:
-                    self.notes.append(f"{name} is {_some([self._called(column) for column in own])}")
-        return [column for column in columns if not any(column is other for other in taken)]
+                    called = [self.table.called(column) for column in own]
+                    self.notes.append(f"{name} is {_some(called)}")
 
     def _shapes(self, names: Sequence[str], width: int) -> dict[str, tuple[int, ...]]:
         """The shapes that fill so many columns, if at most one size is open."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,13 @@ MAX_CELLS = 2 * 10**7
 SAMPLE = 200  # lines, among which the data must start
 _DELIMITERS = "\t;| ,"  # the comma comes last, since it may be a decimal mark
 _NO_VALUE = re.compile(r"[+-]?(nan?|n/a|null|inf|infinity)|#(##+$|n/a|div/0!|value!|ref!|num!|name\?)", re.IGNORECASE)
+# Such as $1.20, (3), 1 000 and 0.5 ms, but no date, time or "2nd".
+_AMOUNT = re.compile(r"[^\w#]{0,3}[0-9][0-9 ',\xa0\u202f]*(\.[0-9]+ ?[^\W\d]{0,3})?\W{0,3}")
 _GROUPED = re.compile(r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Column:
     label: str | None  # None if the data has no names
     cells: np.ndarray  # of `Cell`s
 
@@ -34,9 +38,15 @@ class Table:
     rows: bool = True
     lines: Sequence[int] = ()  # of a text file, for each row
     notes: list[str] = field(default_factory=list)
+    files: tuple[Path, ...] = ()  # that it was read from
 
     def place(self, row: int) -> str:
         return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+
+    def called(self, column: Column) -> str:
+        if column.label:
+            return f"column {column.label!r}" if self.rows else repr(column.label)
+        return f"column {self.columns.index(column) + 1}"
 
 
 def check_size(rows: int, cells: int) -> None:
@@ -50,8 +60,8 @@ def counts_rows(cells: np.ndarray) -> bool:
 
 
 def holds_words(cells: np.ndarray) -> bool:
-    """Whether the column has no number, nor anything that stands for a missing one."""
-    return all(type(x) is str and not _NO_VALUE.fullmatch(x) for x in cells.flat)
+    """Whether the column has no number, nor one that cannot be read, nor anything that stands for a missing one."""
+    return all(type(x) is str and not _NO_VALUE.fullmatch(x) and not _AMOUNT.fullmatch(x) for x in cells.flat)
 
 
 class _Row(NamedTuple):
@@ -123,19 +133,34 @@ class _Marks:
             raise InputError(f"the '{mark}' of {self.first[mark]} may mark decimals or thousands. {fix}")
 
 
-def _numbered_header(rows: Sequence[_Row], notes: list[str]) -> bool:
-    """Whether the first row with numbers is the 0, 1, ... that pandas writes above unnamed columns."""
+def _is_whole(cell: Cell) -> bool:
+    return isinstance(cell, Fraction) and cell.denominator == 1
+
+
+def _numbered_header(rows: Sequence[_Row], above: _Row | None) -> bool:
+    """Whether the first row with numbers names the columns, as pandas' 0, 1, ... does. If it may, ask."""
     texts = [text.strip() for text in rows[0].texts]
-    indexed = not texts[0] and any(row.texts[0].strip() for row in rows)
-    if len(rows) < 2 or texts[indexed:] != [str(k) for k in range(len(texts) - indexed)]:
+    if len(rows) < 2 or not any(map(_is_number, texts)) or (above and len(above.texts) == len(texts)):
         return False
-    if indexed:
+    labelled = not _is_number(texts[0])  # the first column holds the rows' labels
+    names = texts[labelled:]
+    from_0, from_1 = (names == [str(k) for k in range(first, first + len(names))] for first in (0, 1))
+    if from_0 and not texts[0] and any(row.texts[0].strip() for row in rows):
         return True
-    doubt = f"line {rows[0].line} may be the header that pandas writes"
-    if len(texts) > 2 or not any(text.strip().lstrip("-").isdigit() for row in rows[1:] for text in row.texts):
-        raise InputError(f"{doubt}, or a round. Say which with --header or --no-header")
-    notes.append(f"{doubt}; it was read as a round, and --header would skip it")
+    whole = [text.strip().lstrip("-").isdigit() for row in rows[1:] for text in row.texts[labelled:]]
+    codes = len(set(names)) == len(names) > 1 and all(map(str.isdigit, names))  # such as years, or Tokyo's tickers
+    if from_0 or (codes and from_1 and not all(whole)) or (codes and len(rows) > 2 and not any(whole)):
+        raise InputError(
+            f"line {rows[0].line} may name the columns, or be a round. Say which with --header or --no-header"
+        )
     return False
+
+
+def _are_row_names(cells: np.ndarray, names: int) -> bool:
+    """Whether a first column that the header leaves out may be R's row names. A lone name may well be a title."""
+    if names > 1:
+        return all(map(_is_whole, cells)) or holds_words(cells)
+    return len(cells) > 1 and cells[0] == 1 and counts_rows(cells)
 
 
 def read(lines: Iterable[str], header: bool | None = None) -> Table:
@@ -153,7 +178,7 @@ def read(lines: Iterable[str], header: bool | None = None) -> Table:
         raise InputError("it has no row of numbers" + (f"; line {start[-1].line} is text" if start else ""))
     notes: list[str] = []
     named = at > 0 and not start[at - 1].comment and len(start[at - 1].texts) >= max(2, len(start[at].texts))
-    if not named and (_numbered_header(start[at:], notes) if header is None else header):
+    if not named and (_numbered_header(start[at:], start[at - 1] if at else None) if header is None else header):
         at += 1
     if at == len(start):
         raise InputError("it has a header and no rows")
@@ -175,7 +200,7 @@ def read(lines: Iterable[str], header: bool | None = None) -> Table:
     marks.check(delimiter)
 
     arrays = [np.array(cells.pop(0), dtype=object) for _ in range(width)]
-    if len(labels) == width - 1 > 0 and len(places) > 1 and arrays[0][0] == 1 and counts_rows(arrays[0]):
+    if above and not above.comment and len(labels) == width - 1 > 0 and _are_row_names(arrays[0], len(labels)):
         labels.insert(0, "")  # R's write.table leaves the row names without a header
     if above and not above.comment and len(labels) != width:
         notes.append(f"line {above.line} does not have a name for each column, so it was read as a title")

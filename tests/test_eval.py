@@ -1,6 +1,9 @@
 import json
 import math
+import re
+import shlex
 from fractions import Fraction
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -21,8 +24,8 @@ EW = catalogue("ew-tuned-2")
 PAIRS = Claim("sum(y*sum_i(x)) <= c", where={"x": EachRound(Reals("d")), "y": EachRound(Reals()), "c": Reals()})
 
 
-def read(data, claim=EW, header=None, **given):
-    return Reading(claim, table(data, header), given)
+def read(data, claim=EW, header=None, keep=(), skip=(), **given):
+    return Reading(claim, table(data, header), given, keep, skip)
 
 
 def regret_of_exponential_weights(losses, eta):
@@ -75,7 +78,7 @@ def test_a_value_that_repeats_is_one_object(write):
 
 @pytest.mark.parametrize(("T", "verdict"), [(11, "survived"), (12, "refuted")])
 def test_the_command_certifies_a_counterexample(T, verdict, cli, write):
-    ran = cli("eval", "ew-tuned", write("z.csv", "0,1\n" * T), "--set", "N=2", "--json")
+    ran = cli("eval", "ew-tuned", write("z.csv", "0,1\n" * T), "--set", "N=2", "--no-header", "--json")
     (result,) = ran.results
     assert (ran.status, result["verdict"], len(result["rounds"])) == (T - 11, verdict, T)
     assert (replay(result["certificate"]).verdict == "refuted") if T == 12 else result["certificate"] is None
@@ -148,6 +151,13 @@ def test_objects_from_python(data):
         ("z.csv", "0.5,1e999999999\n", "holds '1e999999999'"),
         ("z.csv", "0.5,1/0\n", "holds '1/0'"),
         ("z.csv", "0,1\n0.5,0.5\n", "--header or --no-header"),
+        ("z.csv", "0,1\n1,0\n1,0\n", "--header or --no-header"),
+        ("z.csv", "day,0,1\nMon,1,0\nTue,1,0\n", "--header or --no-header"),
+        ("z.csv", "1,2\n0.5,1\n", "--header or --no-header"),
+        ("z.csv", "7203,6758\n0.5,0.5\n0.5,0.5\n", "--header or --no-header"),
+        ("z.csv", "a,b,c\n0.5,0.5,$0.50\n0.5,0.5,$0.25\n", "column 'c' holds '$0.50'"),
+        ("z.json", '{"a": [0, 1], "b": [0, 1], "a": [1, 1]}', "the key 'a' twice"),
+        ("z.json", '{"0": {"a": 0, "b": 1}, "1": {"a": 0, "b": 1}}', "the rounds or the columns"),
         ("z.csv", "0,0.5,0.5\n1,0.5,0.5\n2,0.5,0.5\n", "column 1 may only number the rows"),
         ("z.csv", "a\tb\n1,234\t0\n", "'1,234' in line 2 may mark decimals or thousands"),
         ("z.csv", "a;b\n1.234;0,5\n", "both '1.234' in line 2 and '0,5'"),
@@ -180,12 +190,58 @@ def test_the_header_option_settles_a_first_row_of_numbers(write):
 
 
 def test_what_is_left_out_or_assumed_is_said(write):
-    assert read(write("z.csv", ",a,b,eta\n0.5,0,1,2\n")).notes == [
-        "the first column has no name, so it was read as the rows' labels",
+    path = write("z.csv", ",a,b,eta,note\n3,0,1,2,x\n7,0,1,,y\n8,0,1,,z\n")
+    assert read(path).notes == [
+        "column 1 was read as the rows' labels",
         "z is column 'a', column 'b'",
-        "columns not used: eta",
+        "columns not used: eta, note",
     ]
+    assert "eta is column 'eta'" in read(path, catalogue("ew-regret")).notes
     assert read(write("z.csv", "a,,c\n0,0.5,1\n")).witness.sizes["N"] == 3
+
+
+@pytest.mark.parametrize("form", ["csv", "dict", "frame"])
+@pytest.mark.parametrize("label", ["T", "t", "N", "Z", "z", "ID", "index", "time", "eta", "ETA", "regret", "η"])
+def test_a_column_that_may_be_an_expert_gets_a_question(label, form, write):
+    columns = {"KO": ["0.9", "1", "0.7"], label: ["0.1", "0.2", "0.3"], "GE": ["1", "0.8", "0.9"]}
+    frame = pd.DataFrame(columns)
+    data = {"csv": write("z.csv", frame.to_csv(index=False)), "dict": columns, "frame": frame}[form]
+    for claim, eta in [(catalogue("ew-regret").set(eta="1/2"), {}), (catalogue("ew-regret"), {"eta": "1/2"})]:
+        with pytest.raises(InputError, match=f"--keep '?{label}'? .* --skip '?{label}'? "):
+            read(data, claim, **eta)
+        kept, skipped = (read(data, claim, **{how: [label]}, **eta).witness.inputs["z"] for how in ("keep", "skip"))
+        assert kept[0].tolist() == [Fraction(9, 10), Fraction(1, 10), 1]
+        assert skipped[0].tolist() == [Fraction(9, 10), 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "N"),
+    [
+        ("T,KO,GE\n0,0.5,0.5\n1,0.5,0.5\n", 3),
+        ("z_1,z_2,Bo\n0,0.5,0.5\n", 3),
+        ("z_1,z_2,N\n0,0.5,0.5\n0,0.5,0.25\n", 3),
+        ("KO,Z1,GE\n0,0.5,0.5\n", 3),
+        ("Z,N\n0,0.5\n1,0.25\n", 2),
+        (",KO,GE\n0.5,0.5,0.5\n", 3),
+        ("KO,GE\n1,0.5,0.5\n0,0.5,0.5\n0,0.5,0.5\n", 3),
+    ],
+)
+def test_the_option_that_a_question_offers_answers_it(text, N, cli, write):
+    words = ["eval", "ew-tuned-2", write("z.csv", text), "--json"]
+    asked = cli(*words)
+    answer = shlex.split(re.search("Pass (.*) if that", asked.err)[1])
+    assert asked.status == 2 and cli(*words, *answer).results[0]["sizes"]["N"] == N
+
+
+def test_stocks_named_by_the_alphabet():
+    relatives = pd.DataFrame(np.random.default_rng(0).integers(5, 10, (4, 26)) / 10, columns=list(ascii_uppercase))
+    claim, given = catalogue("eg-regret-portfolio"), {"r": "1/4", "u": "1/26"}
+    with pytest.raises(InputError, match="--keep N R T U X if"):
+        read(relatives, claim, **given)
+    x = read(relatives, claim, keep=list("NRTUX"), **given).witness.inputs["x"]
+    assert x.astype(float).tolist() == relatives.to_numpy().tolist()
+    with pytest.raises(InputError, match="unknown column 'Ω'"):
+        read(relatives, claim, skip=["Ω"], **given)
 
 
 def test_a_pickle_is_never_loaded(tmp_path):

@@ -37,6 +37,16 @@ def test_junit_counts_failures_and_keeps_text(results):
     assert "T = 12" in suite[0][0].text
 
 
+def test_junit_has_only_the_attributes_of_its_schema(results):
+    """Those of junit-10.xsd, by which Jenkins validates."""
+    counts = {"name", "time", "tests", "failures", "errors"}
+    allowed = {"testsuites": counts, "testsuite": {*counts, "skipped"}, "testcase": {"name", "time", "classname"}}
+    allowed |= {"failure": {"type", "message"}, "error": {"type", "message"}, "system-out": set()}
+    root = ElementTree.fromstring(junit.document(results))
+    assert [element.tag for element in root.iter() if element.attrib.keys() - allowed[element.tag]] == []
+    assert root[0].attrib.keys() >= counts
+
+
 def test_the_page_needs_nothing_else_and_keeps_text(results):
     html = page.document(results)
     assert "<script" not in html and "<b>&amp;" not in html and "\x1b" not in html
@@ -131,13 +141,13 @@ def test_every_catalogue_statement_is_typeset():
 
 
 def test_the_options_write_their_files(cli, write, tmp_path):
-    words = ["eval", "ew-tuned", write("z.csv", "0,1\n" * 12)]
+    words = ["eval", "ew-tuned", write("z.csv", "a,b\n" + "0,1\n" * 12)]
     ran = cli(*words, "--html", "out/r.html", "--junit", "out/r.xml", "--latex", "out/r.tex", "--csv", "out/r.csv")
     assert ran.status == 0
     assert all("2.885234701" in (tmp_path / "out" / f"r.{kind}").read_text("utf-8") for kind in ("html", "xml", "tex"))
     assert (tmp_path / "out/r.csv").read_text().splitlines()[:2] == ["t,z_1,z_2", "1,0,1"]
     cli("check", "ew-tuned", "ogd-regret", "--effort", "quick", "--jobs", "1", "--csv", "many/w.csv")
-    assert sorted(path.name for path in (tmp_path / "many").iterdir()) == ["w-1-ew-tuned.csv", "w-2-ogd-regret.csv"]
+    assert sorted(path.name for path in tmp_path.glob("many/[!.]*")) == ["w-1-ew-tuned.csv", "w-2-ogd-regret.csv"]
     for place, message in [("out", "is a folder"), ("z.csv/r.html", "'z.csv' is not a folder")]:
         refused = cli(*words, "--html", place)
         assert refused.status == 2 and message in refused.err and not refused.out

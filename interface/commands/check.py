@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..exports import add_exports, export
+from ..exports import Exports, add_exports
 from . import (
     TARGET,
     Emit,
@@ -33,7 +33,10 @@ def run(arguments: Namespace, emit: Emit) -> int:
     from ..batch import check_all
     from ..results import Result
 
-    claims, out = changed_claims(arguments.targets, arguments), certificate_folder(arguments)
+    exports = Exports(arguments)
+    with exports.reading():
+        claims, out = changed_claims(arguments.targets, arguments), certificate_folder(arguments)
+    exports.plan(claims)
     names = ("seed", "seeds", "effort", "budget", "steps", "shrink", "jobs", "scheduler")
     results: list[Result] = []
 
@@ -45,7 +48,7 @@ def run(arguments: Namespace, emit: Emit) -> int:
         check_all(claims, out=out, each=show, bar=progress, **{name: vars(arguments)[name] for name in names})
         if len(results) > 1:
             emit(report.summary(results))
-    finally:  # after Ctrl-C too
+    finally:  # after Ctrl-C or a failure too
         if results:
-            export(arguments, results)
+            exports.write(results)
     return status(results)

@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
-from ..exports import add_exports, export
+from ..exports import Exports, add_exports
 from . import Emit, add_changes, add_out, certificate_folder, progress, status
 
 
@@ -16,6 +16,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--header", action=BooleanOptionalAction, help="whether a first row of numbers, as in 0,1,2, names the columns"
     )
+    for option, text in [
+        ("--keep", "columns that are data for each round, whatever they are called; '#3' is the third"),
+        ("--skip", "columns to leave out"),
+    ]:
+        parser.add_argument(option, action="extend", nargs="+", default=[], metavar="COLUMN", help=text)
     add_changes(parser)
     add_out(parser)
     add_exports(parser)
@@ -37,11 +42,15 @@ def run(arguments: Namespace, emit: Emit) -> int:
 
     # An array is no formula, so it joins the data.
     arrays = [change for change in arguments.changes if change[0] == "set" and change[2].lstrip().startswith("[")]
-    claim = targets.one(arguments.target).apply(change for change in arguments.changes if change not in arrays)
-    options = dict(header=arguments.header, rows=arguments.rows, out=certificate_folder(arguments))
+    exports = Exports(arguments, arguments.data)
+    with exports.reading():
+        claim = targets.one(arguments.target).apply(change for change in arguments.changes if change not in arrays)
+    exports.plan([claim])
+    options = {key: vars(arguments)[key] for key in ("header", "keep", "skip", "rows")}
+    options["out"] = certificate_folder(arguments)
     with progress(claim.id) as update:
         given = {name: _array(name, text) for _, name, text in arrays}
         result = evaluate(claim, arguments.data, given=given, progress=update, **options)
     emit(str(result), result.to_json())
-    export(arguments, [result])
+    exports.write([result])
     return status([result])

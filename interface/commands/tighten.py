@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..exports import add_exports, export
+from ..exports import Exports, add_exports
 from . import Emit, add_changes, add_out, add_search, add_workers, certificate_folder, progress, status
 
 
@@ -25,7 +25,10 @@ def run(arguments: Namespace, emit: Emit) -> int:
     from ..targets import one
     from ..tightness import tighten
 
-    claim, name = one(arguments.target), arguments.constant
+    exports = Exports(arguments)
+    with exports.reading():
+        claim, name = one(arguments.target), arguments.constant
+    exports.plan([claim])
     if name and name not in claim.definitions:
         claim = claim.define(name, 1)
     claim, out = claim.apply(arguments.changes), certificate_folder(arguments)
@@ -35,5 +38,5 @@ def run(arguments: Namespace, emit: Emit) -> int:
     found = tighten(claim, constant=name, out=out, bar=progress, **options)
     document = found.to_json()
     emit(str(found), *document["results"], summary=document["summary"])
-    export(arguments, [found.overall])
+    exports.write([found.overall])
     return status([found.overall])
