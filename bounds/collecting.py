@@ -5,6 +5,7 @@ import inspect
 import io
 import re
 import sys
+import sysconfig
 from argparse import Namespace
 from array import array
 from collections import Counter, UserString
@@ -23,6 +24,7 @@ MAX_DEPTH = 100  # containers within containers; one that makes its members on d
 MAX_MADE = 10_000  # members of a container that may make them on demand, past which it is taken for a data set
 
 _PLAIN = (str, bytes, bytearray, UserString, memoryview, array, range, Number, np.generic, type(None), ModuleType)
+_STDLIB = sysconfig.get_path("stdlib")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -124,7 +126,7 @@ def _is_data_set(value: Any) -> bool:
     """Looping over one could load it all, so only what it stores is searched."""
     if not isinstance(value, Mapping | Sequence) or isinstance(value, list | tuple | dict):
         return False
-    if _package(value) in sys.stdlib_module_names or len(value) <= MAX_MADE:
+    if _is_pythons(value) or len(value) <= MAX_MADE:
         return False
     return not isinstance(next(iter(value.values() if isinstance(value, Mapping) else value)), Claim)
 
@@ -132,6 +134,14 @@ def _is_data_set(value: Any) -> bool:
 def _package(value: Any) -> str:
     kind = value if issubclass(type(value), type) else type(value)
     return str(kind.__module__).partition(".")[0]
+
+
+def _is_pythons(value: Any) -> bool:
+    """Whether its class is from the standard library. The name does not tell, since users call a package `code`."""
+    kind = value if issubclass(type(value), type) else type(value)
+    if _package(value) not in sys.stdlib_module_names - {"builtins"} or kind.__module__ not in sys.modules:
+        return False
+    return getattr(sys.modules[kind.__module__], "__file__", _STDLIB).startswith(_STDLIB)
 
 
 def _entries(value: Any) -> Iterable[Any]:
@@ -145,7 +155,7 @@ def _entries(value: Any) -> Iterable[Any]:
 def _attributes(value: Any) -> dict[str, Any]:
     """Those that are stored, so that no property is run. Python's own objects, such as loggers, lead everywhere."""
     kind = type(value)
-    if _package(value) in sys.stdlib_module_names - {"builtins"} and not issubclass(kind, SimpleNamespace | Namespace):
+    if _is_pythons(value) and not issubclass(kind, SimpleNamespace | Namespace):
         return {}
     stored: dict[str, Any] = {}
     for base in reversed((value if issubclass(kind, type) else kind).__mro__[:-1]):

@@ -225,10 +225,10 @@ class Parser:
         # x^2 / 3 shows its grouping by its spaces, and x**2/3 is Python, as SymPy prints it.
         spaced = sign.end == exponent[0].start and not self.touching()
         grouped = spaced or self.text[sign.start] == "*"
-        if single and p == 1 and not negative:  # nobody raises to the power 1
-            unclear = operator == "/" or (operator in ("+", "-") and not spaced)
-        elif single and p:  # T^2/3 and T^-1/2, but not x^2/2, which is no fraction in lowest terms
-            unclear = operator == "/" and q > 1 and math.gcd(p, q) == 1 and (p == 1 or not grouped)
+        if single and p == 1:  # nobody raises to the power 1, or divides T^-1
+            unclear = operator == "/" or (operator in ("+", "-") and not spaced and not negative)
+        elif single and p:  # T^2/3, but not x^2/2, which is no fraction in lowest terms
+            unclear = operator == "/" and q > 1 and math.gcd(p, q) == 1 and not grouped
         elif negative and not (single and unsigned[0].kind == "number"):  # e^-x^2/2 and e^-eta z
             unclear = self.starts_atom() or (operator in ("*", "/") and not grouped)
         else:

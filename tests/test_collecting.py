@@ -60,6 +60,11 @@ def test_modules_outside_the_folder_are_followed(tree, write, monkeypatch):
     assert [claim.id for claim in load(folder)] == ["a", "b", "c"]
 
 
+def test_a_package_may_be_named_like_one_of_pythons(tree):
+    folder = tree({"code/__init__.py": "", "code/a.py": f"{OURS}class Lemmas:\n    wrong = {FALSE}"})
+    assert [claim.id for claim in load(folder)] == ["Lemmas.wrong"]
+
+
 def test_no_script_is_run_for_a_word(tree, cli):
     scripts = {
         "comment.py": "# import regretcheck\n" + LOUD,

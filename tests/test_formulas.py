@@ -63,7 +63,7 @@ def test_formulas_as_people_type_them(text, expected):
         ("√2T", "where the argument"),
         ("x^2y", "may mean"),
         *((text, "may mean") for text in ("T^1/2", "T**1/2", "T^1 / 2", "T^-1/2", "T^2/3", "T ^ 3 / 2", "T^1/d")),
-        *((text, "may mean") for text in ("T^1-beta", "E^-x^2/2", "E^-eta x", "E^-eta*x", "2^-x/2")),
+        *((text, "may mean") for text in ("T^1-beta", "T^-1/d", "E^-x^2/2", "E^-eta x", "E^-eta*x", "2^-x/2")),
         *((text, "where the argument") for text in ("√T ln N", "√log(N)/T", "√1/T", "1/√T+1", "ln T+1", "ln 1 + x")),
         ("x 2", "operator is missing"),
         ("sqr(T)", "Did you mean 'sqrt'"),
