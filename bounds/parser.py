@@ -4,6 +4,7 @@ SymPy's own parsers run Python, and its evaluation would turn x/x into 1 and so 
 statement is undefined. A form with two common readings is refused, never guessed.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -26,6 +27,7 @@ ELEMENTARY: dict[str, Callable[..., Expr]] = {
 STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1, "divide": 2, "entrywise": 1} | {
     f"{name}{over}": 1 for name in ("sum", "max", "min") for over in ("", "_t", "_i")
 }
+_SMALL_SIZES = ("t", "n", "m", "d", "k")
 FUNCTIONS = {*ELEMENTARY, *STRUCTURAL, "log2", "log10", "binomial"}
 RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
 INDICATORS = {sign: f"is_{relation.__name__}" for sign, relation in RELATIONS.items()}
@@ -82,6 +84,14 @@ def quotient(a: Expr, b: Expr) -> Expr:
     return inverse if a == 1 else sympy.Mul(a, inverse, evaluate=False)
 
 
+class UnclearEnd(InputError):
+    """`shortest` is the formula with brackets for the shortest reading of the exponent or argument."""
+
+    def __init__(self, message: str, shortest: str = "") -> None:
+        super().__init__(message)
+        self.shortest = shortest
+
+
 class Parser:
     """Recursive descent: chain > sum > product > signed > power > atom."""
 
@@ -117,10 +127,18 @@ class Parser:
         return self.tokens[self.position - 1].end == self.next.start
 
     def refuse(self, why: str, token: Token | None = None) -> NoReturn:
+        raise InputError(self._marked(why, token))
+
+    def unclear(self, why: str, first: Token) -> NoReturn:
+        """Refuse an exponent or argument, from `first` to here, that some would read as going on."""
+        start, end = first.start, self.tokens[self.position - 1].end
+        raise UnclearEnd(self._marked(why), f"{self.text[:start]}({self.text[start:end]}){self.text[end:]}")
+
+    def _marked(self, why: str, token: Token | None = None) -> str:
         at = (token or self.next).start
         first = max(0, at - 60)
         shown = "".join(c if c.isprintable() else " " for c in self.text[first : at + 40])
-        raise InputError(f"cannot read the formula: {why}\n  {shown}\n  {' ' * (at - first)}^")
+        return f"cannot read the formula: {why}\n  {shown}\n  {' ' * (at - first)}^"
 
     def chain(self) -> tuple[list[tuple[str, Expr]], list[str]]:
         """Each side with its text, and the relation signs between them. An "and" starts a new chain."""
@@ -201,16 +219,42 @@ class Parser:
             exponent = sympy.Integer(digits)
         elif sign.text == "^":
             self.take()
+            first = self.position
             exponent = self.signed()
-            bracketed = self.tokens[self.position - 1].text in _CLOSING.values()
-            if self.starts_atom() and self.touching() and not bracketed:
-                self.refuse("a^bc may mean a^(b c) or (a^b) c; add brackets or a *")
+            self.end_exponent(base, sign, self.tokens[first : self.position])
         else:
             return base
         value = sympy.Pow(base, exponent, evaluate=False)
         if value.is_number and _too_long(base, exponent):
             self.refuse(f"this power has more than {MAX_DIGITS} digits", sign)
         return value
+
+    def end_exponent(self, base: Expr, sign: Token, exponent: list[Token]) -> None:
+        """Refuse what follows an exponent, where many people mean it as part of that."""
+        unsigned = [token for token in exponent if token.text not in ("+", "-")]
+        if unsigned[-1].text in _CLOSING.values():
+            return
+        if self.starts_atom() and self.touching():
+            self.refuse("a^bc may mean a^(b c) or (a^b) c; add brackets or a *")
+        operator, after = self.next.text, self.tokens[min(self.position + 1, len(self.tokens) - 1)]
+        p, q = (int(token.text) if re.fullmatch("[0-9]", token.text) else 0 for token in (unsigned[0], after))
+        negative, single = exponent[0].text == "-", len(unsigned) == 1
+        # x^2 / 3 shows its grouping by its spaces, and x**2/3 is Python, as SymPy prints it.
+        spaced = sign.end == exponent[0].start and not self.touching()
+        grouped = spaced or self.text[sign.start] == "*"
+        if single and p == 1:  # nobody raises to the power 1, or divides T^-1
+            unclear = operator == "/" or (operator in ("+", "-") and not spaced and not negative)
+        elif single and p:  # T^2/3, but not x^2/2, which is no fraction in lowest terms
+            # Rates are powers of sizes and totals. Of a small variable, delta^2/3 is a term of a series.
+            series = base.is_Symbol and base.name[0].islower() and base.name not in _SMALL_SIZES
+            unclear = operator == "/" and q > 1 and math.gcd(p, q) == 1 and not (grouped or series)
+        elif negative and not (single and unsigned[0].kind == "number"):  # e^-x^2/2 and e^-eta z
+            unclear = self.starts_atom() or (operator in ("*", "/") and not grouped)
+        else:
+            unclear = False
+        if unclear:
+            between = operator if operator in ("+", "-", "*", "/") else " "
+            self.unclear(f"a^b{between}c may mean a^(b{between}c) or (a^b){between}c; add brackets", exponent[0])
 
     def atom(self) -> Expr:
         token = self.next
@@ -289,13 +333,23 @@ class Parser:
         self.depth += 1
         if self.depth > MAX_FORMULA_DEPTH:
             self.refuse(f"it is nested deeper than the limit of {MAX_FORMULA_DEPTH}")
-        argument = self.atom()
+        first, argument = self.next, self.atom()
         self.depth -= 1
-        operators = ("^",) if function.text == "√" else ("^", "*", "/")
-        another_function = self.next.text == "√" or self.next.text in FUNCTIONS
-        continues = self.starts_atom() and not (another_function and not self.touching())
-        if continues or self.next.text in (*operators, "!") or self.next.kind == "raised":
-            self.refuse(f"it is unclear where the argument of {function.text} ends; add brackets")
+        root = function.text == "√"
+        # √T/2 and √2*T are usual, but √1/T and √log(N)/T are what is left of a longer bar.
+        simple = first.text not in FUNCTIONS and argument != 1
+        operators = ("^",) if root and simple else ("^", "*", "/")
+        if self.starts_atom():
+            # ln T ln N and √d √T are products, but √T ln N is often meant as √(T ln N).
+            starts_next = self.next.text == "√" or (self.next.text in FUNCTIONS and function.text not in ("√", "sqrt"))
+            continues = self.touching() or not starts_next
+        elif self.next.text in ("+", "-"):  # √t+1 and ln 1 + x, but not √x+√y
+            after = self.tokens[self.position + 1].text
+            continues = argument == 1 or (self.touching() and after != "√" and after not in FUNCTIONS)
+        else:
+            continues = self.next.text in (*operators, "!") or self.next.kind == "raised"
+        if continues:
+            self.unclear(f"it is unclear where the argument of {function.text} ends; add brackets", first)
         return argument
 
 

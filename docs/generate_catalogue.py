@@ -55,6 +55,7 @@ def entry(claim: Claim, ids: set[str]) -> Iterator[str]:
             " and ".join(math(part.latex()) for part in chain) + f" (`{name}`)" * (name != claim.hypothesis(name))
             for name, chain in claim.hypotheses.items()
         ],
+        "Searched only where": [math(part.latex()) for chain in claim.searched.values() for part in chain],
         "Where": [definition(claim, name) for name in names if name not in picked],
         "Source": [text(claim.source)],
     }

@@ -10,11 +10,13 @@ from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .bounds.usage import check_usage
 from .results import Result
+from .verification.exclusive import exclusively
 from .verification.judge import decide
 from .verification.prover.claims import attempt
 from .verification.witness import Witness
 
 
+@exclusively()
 def check(
     claim: Claim | str | Path,
     *,

@@ -10,6 +10,7 @@ from . import certificates, targets
 from .api import check
 from .bounds.claim import Claim
 from .bounds.errors import InputError
+from .bounds.usage import check_usage
 from .results import Result
 from .verification.search.effort import Effort
 from .workers import Bar, Crashed, Workers
@@ -69,6 +70,8 @@ def check_all(
     Effort(effort, budget)  # refuses a bad one before any worker starts
     named = [claims] if isinstance(claims, Claim | str | Path) else claims
     stated = [c for item in named for c in ([item] if isinstance(item, Claim) else targets.load(item))]
+    for claim in stated:  # before any search starts
+        check_usage(claim)
     tallies = [_Tally(claim, steps, each_seed) for claim in stated]
     results: list[Result] = []
     options, due = dict(effort=effort, budget=budget, shrink=shrink), 0

@@ -1,7 +1,9 @@
 """Counterexamples as versioned JSON files, and verifying one again from its inputs alone."""
 
 import hashlib
+import itertools
 import json
+import os
 import re
 import time
 import warnings
@@ -16,8 +18,10 @@ from flint import ctx
 from . import targets
 from .bounds.claim import Claim
 from .bounds.errors import MAX_DIGITS, InputError
+from .bounds.parser import Parser, UnclearEnd
 from .formulas import TYPED, from_full, in_full
 from .results import Result
+from .verification import clock
 from .verification.certifier.certify import MAX_BITS
 from .verification.examine import examine
 from .verification.outcome import Evidence
@@ -66,8 +70,13 @@ def saved(result: Result, folder: str | Path | None) -> Result:
         return result
     text = as_text(result.claim, result.evidence)
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", result.claim.id).strip("-")[:80] or "claim"
-    path = Path(folder) / f"{stem}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.json"
+    stem += f"-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    path = Path(folder) / f"{stem}.json"
     try:
+        for copy in itertools.count(2):  # a file of that name with other content is the user's by now
+            if not os.path.lexists(path) or (path.is_file() and path.read_text("utf-8", "replace") == text):
+                break
+            path = path.with_name(f"{stem}-{copy}.json")
         write_atomically(path, text)
     except OSError as error:  # the verdict is still worth having
         warnings.warn(f"could not write the certificate {path}: {error.strerror}", stacklevel=2)
@@ -133,21 +142,35 @@ def _fractions(name: str, nested: Any) -> np.ndarray:
     return np.asarray(np.frompyfunc(exact, 1, 1)(np.array(nested, dtype=object)), dtype=object)
 
 
-def replay(certificate: str | Path, claim: Claim | str | Path | None = None) -> Result:
+class Unfinished(Result):
+    """A replay that ran out of time, and so does not say that the certificate is wrong."""
+
+
+def replay(
+    certificate: str | Path,
+    claim: Claim | str | Path | None = None,
+    *,
+    budget: float | None = None,
+    progress: clock.Progress | None = None,
+) -> Result:
     """Verify a counterexample again, with no search. The verdict is "refuted" only if it stands.
 
     Only the inputs are taken from the file. A formula's certificate states it in full. For another claim outside
     the catalogue, pass it or its file: no code is run because a certificate names it.
+
+    After `budget` seconds it gives up as undecided. By default that is a minute, and a second for each 10,000 rounds.
     """
     started = time.monotonic()
     document, witness = read(Path(certificate))
-    stated = _claim_of(document["claim"], claim)
+    about = _with_brackets(document["claim"])
+    stated = _claim_of(about, claim)
     # Both what the claim says today and what the certificate says it said must fail.
     versions = [stated]
-    if str(stated) != document["claim"]["statement"]:
-        versions.append(stated.replace(document["claim"]["statement"]))
+    if str(stated) != about["statement"]:
+        versions.append(stated.replace(about["statement"]))
     try:
-        findings = [examine(version, witness) for version in versions]
+        with clock.limited(clock.allowed(budget, witness), progress):
+            findings = [examine(version, witness) for version in versions]
         failing = next((e.finding for e in findings if e.finding.status != "violated"), None)
         reason = "" if failing is None else f"the certificate does not verify: {failing.explained()}"
         if not reason and findings[0].fingerprint != document.get("fingerprint"):
@@ -155,7 +178,38 @@ def replay(certificate: str | Path, claim: Claim | str | Path | None = None) -> 
         result = Result(stated, "undecided" if failing else "refuted", reason, findings[0])
     except Untraceable as error:
         result = Result(stated, "undecided", f"the certificate does not verify: {error}")
+    except clock.OutOfTime as error:
+        result = Unfinished(stated, "undecided", str(error))
     return replace(result, certificate=Path(certificate), seconds=time.monotonic() - started)
+
+
+def _with_brackets(about: dict[str, Any]) -> dict[str, Any]:
+    """A stored formula may hold a form such as T^1/2, which meant (T^1)/2 when it was written and is now refused."""
+
+    def migrated(text: str) -> str:
+        for _ in text:  # each pair of brackets holds at least one character
+            try:
+                Parser(text).chain()
+            except UnclearEnd as error:
+                text = error.shortest
+                continue
+            except InputError:  # a name, or a fault that is reported when the claim is built
+                pass
+            break
+        return text
+
+    def change(how: str, *words: str) -> list[str]:
+        at = {"set": 1, "define": 1, "assume": 0, "bound": 0, "scale": 0}.get(how)
+        # A hypothesis that is named by its text keeps that name, since a later change may drop it.
+        named = [*words, *words] if how == "assume" and len(words) == 1 else words
+        return [how, *(migrated(word) if k == at else word for k, word in enumerate(named))]
+
+    typed = about.get("formula")
+    return about | {
+        "statement": migrated(about["statement"]),
+        "changes": [change(*words) for words in about["changes"]],
+        "formula": typed and {"statement": migrated(typed["statement"]), "assume": [*map(migrated, typed["assume"])]},
+    }
 
 
 def _claim_of(about: dict[str, Any], given: Claim | str | Path | None) -> Claim:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 from . import certificates, datafiles, patterns, report, targets
 from .bounds.claim import Claim
 from .bounds.errors import InputError, printable
+from .bounds.usage import check_usage
 from .results import Result
 from .sequences import Reading
+from .verification import clock
 from .verification.certifier.enclosure import Enclosure
 from .verification.examine import examine
 from .verification.outcome import Evidence
@@ -73,7 +75,10 @@ def evaluate(
     *,
     given: Mapping[str, Any] | None = None,
     header: bool | None = None,
+    keep: Sequence[str] = (),
+    skip: Sequence[str] = (),
     rows: int | None = None,
+    budget: float | None = None,
     out: str | Path | None = None,
     progress: Callable[[float, str], None] | None = None,
 ) -> Evaluation:
@@ -84,32 +89,40 @@ def evaluate(
         data: an array with a row for each round, a dict of arrays, a data frame, or a CSV, JSON or .npy file.
         given: values for what is picked once, such as `{"D": 2, "start": [0, 0]}`. They override the data's.
         header: whether a text file's first row with a number in it names the columns, where that is unclear.
+        keep: columns that are data for each round, whatever they are called. "#3" is the third column.
+        skip: columns to leave out.
         rows: how many evenly spaced rounds to keep and print. The verdict always uses all.
+        budget: give up as undecided after so many seconds. By default a minute, and a second for each 10,000 rounds.
         out: a folder for the certificate of a refutation. By default none is written.
         progress: called with the share of the rounds done and what it is doing.
     """
     started, claim = time.monotonic(), targets.one(claim)
+    check_usage(claim)
     if rows is not None and (not isinstance(rows, int) or rows < 1):
         raise InputError(f"the number of rows to show is a positive integer, not {rows!r}")
     source = os.fspath(data) if isinstance(data, str | os.PathLike) else "the data"
     try:
-        reading = Reading(claim, datafiles.table(data, header), given or {})
+        reading = Reading(claim, datafiles.table(data, header), given or {}, keep, skip)
     except InputError as error:
         raise InputError(printable(f"{source}: {error}")) from None
-    recorder = Recorder(reading.witness.rounds, rows or KEPT, progress)
+    recorder, notes = Recorder(reading.witness.rounds, rows or KEPT), list(reading.notes)
     try:
-        evidence = examine(claim, reading.witness, recorder)
-    except Untraceable as error:
-        return Evaluation(claim, "undecided", str(error), seconds=time.monotonic() - started)
+        with clock.limited(clock.allowed(budget, reading.witness), progress):
+            evidence = examine(claim, reading.witness, recorder)
+            if evidence.verdict == "survived":
+                notes += _early_failure(claim, evidence, recorder.trajectory)
+    except (Untraceable, clock.OutOfTime) as error:
+        seconds = time.monotonic() - started
+        return Evaluation(claim, "undecided", str(error), seconds=seconds, read_from=reading.table.files)
     finding = evidence.finding
     if finding.status == "infeasible":
         raise InputError(printable(f"{source}: {_broken(reading, evidence)}"))
     verdict = evidence.verdict
     reason = finding.explained() if verdict == "undecided" else ""
-    notes = reading.notes + (_early_failure(claim, evidence, recorder.trajectory) if verdict == "survived" else [])
     result = Evaluation(
         claim, verdict, reason, evidence, recorded=recorder.trajectory, notes=tuple(notes), printed=rows or PRINTED
     )
+    result = replace(result, read_from=reading.table.files)
     return replace(result, certificate=certificates.saved(result, out).certificate, seconds=time.monotonic() - started)
 
 

@@ -1,12 +1,18 @@
 """A limit on the wall-clock time of work that cannot be counted beforehand, and its progress meanwhile."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from ..bounds.errors import MAX_ROUNDS, InputError
+from .witness import Witness
+
 Progress = Callable[[float, str], None]  # gets the share that is done, and what is being done
 REPORT_EVERY = 0.1  # seconds
+# By default. A plain learner's round takes Arb a third of this much, so the limit is met by precision, not length.
+SECONDS, SECONDS_PER_ROUND = 60, 1e-4
 
 
 class OutOfTime(Exception):
@@ -24,9 +30,19 @@ class Clock:
         now = time.monotonic()
         if now - self._started > self.seconds:
             raise OutOfTime(f"gave up after {self.seconds:g} seconds, {self.doing}. A larger --budget goes on")
-        if self.progress and (now - self._reported >= REPORT_EVERY or self.share == 1):
+        if self.progress and now - self._reported >= REPORT_EVERY:
             self._reported = now
             self.progress(self.share, self.doing)
+
+
+def allowed(budget: float | None, witness: Witness) -> float:
+    """The seconds for certifying these inputs."""
+    if budget is None:
+        rounds = witness.rounds if type(witness.rounds) is int else 0  # a bad size is refused with its own message
+        return SECONDS + round(SECONDS_PER_ROUND * min(max(rounds, 0), MAX_ROUNDS))
+    if not (isinstance(budget, int | float) and 0 < budget < math.inf):
+        raise InputError(f"a budget is a positive number of seconds, not {budget!r}")
+    return budget
 
 
 _RUNNING: ContextVar[Clock | None] = ContextVar("clock", default=None)
@@ -38,6 +54,8 @@ def limited(seconds: float, progress: Progress | None = None) -> Iterator[None]:
     token = _RUNNING.set(Clock(seconds, progress))
     try:
         yield
+        if progress:
+            progress(1.0, "done")
     finally:
         _RUNNING.reset(token)
 

@@ -15,8 +15,8 @@ from .audit import closeness, examined, near, seconded, sharpest, violated, with
 from .blackbox import boxed_plays
 from .certifier.certify import OVERFLOW
 from .certifier.cost import GLANCE, cost
-from .collector import seldom_collecting
 from .examine import examine
+from .exclusive import exclusively
 from .outcome import Evidence, Outcome, Searched, Verdict
 from .search.adversary import Adversary
 from .search.caps import caps
@@ -31,7 +31,7 @@ from .witness import Witness
 GAPS = ("undefined", "strayed")  # an instance with one of these keeps a claim from passing
 
 
-@seldom_collecting()
+@exclusively()
 def decide(
     claim: Claim,
     *,

@@ -15,8 +15,8 @@ from ..bounds.errors import InputError
 from ..bounds.formula import Formula, Relation, formula
 from .audit import closeness, seconded, sharpest
 from .blackbox import boxed_plays
-from .collector import seldom_collecting
 from .examine import examine
+from .exclusive import exclusively
 from .judge import Judge
 from .outcome import Evidence, Outcome
 from .search import shrink
@@ -48,7 +48,7 @@ class Growth:
     rounds: tuple[int, int]
 
 
-@seldom_collecting()
+@exclusively()
 def worst_cases(
     claim: Claim,
     constant: str | None,

@@ -1,6 +1,5 @@
 """Both sides of a claim and the learner's play, round by round, as the certifier computes them."""
 
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -52,8 +51,7 @@ def _meaning(program: Program) -> Meaning:
 class Recorder:
     """Watches a run in Arb and keeps at most `most` of its rounds. A run at a higher precision starts afresh."""
 
-    def __init__(self, rounds: int, most: int, progress: Callable[[float, str], None] | None = None) -> None:
-        self.rounds, self.progress = rounds, progress
+    def __init__(self, rounds: int, most: int) -> None:
         self.wanted = {k + 1 for k in spread(rounds, most)}
         self.trajectory = Trajectory("round", [])
         self.play: list[Node] = []
@@ -62,11 +60,8 @@ class Recorder:
         if stage == START:
             self.trajectory = Trajectory(_meaning(machine.program), [])
             self.play = [node for nodes in machine.program.plays()[:1] for node in nodes.flat[:MAX_COORDINATES]]
-        elif stage == ROUND:
-            if t in self.wanted:
-                self.trajectory.moments.append(self._moment(machine, t))
-            if self.progress and (t % 1000 == 0 or t == self.rounds):
-                self.progress(t / self.rounds, f"round {t:,}" if t < self.rounds else "confirming")
+        elif stage == ROUND and t in self.wanted:
+            self.trajectory.moments.append(self._moment(machine, t))
 
     def _moment(self, machine: Machine, t: int) -> Moment:
         goal, meaning = machine.program.goal, self.trajectory.meaning

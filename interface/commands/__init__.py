@@ -7,6 +7,7 @@ inside `run`, so that `--help` is instant.
 
 import argparse
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Emit = Callable[..., None]
 TARGET = "a catalogue id or glob, FILE.py[::NAME], or a folder"
+LOG_EVERY = 10  # seconds between lines of progress in a log
 
 
 class _Change(argparse.Action):
@@ -54,6 +56,11 @@ def add_search(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--seed", type=int, default=0, metavar="N", help="without a budget, fixes the result (default 0)"
     )
+
+
+def add_time_limit(parser: argparse.ArgumentParser) -> None:
+    text = "give up as undecided after this long (default 60, and 1 more for each 10,000 rounds)"
+    parser.add_argument("--budget", type=float, metavar="SECONDS", help=text)
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -96,11 +103,25 @@ def certificate_folder(arguments: argparse.Namespace) -> Path:
     return folder
 
 
+def _log(label: str) -> Callable[[float, str], None]:
+    from ..bounds.errors import printable
+
+    due = time.monotonic() + LOG_EVERY
+
+    def update(done: float, doing: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LOG_EVERY
+            print(printable(f"{label}: {done:.0%}, {doing}"), file=sys.stderr, flush=True)
+
+    return update
+
+
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float, str], None] | None]:
-    """A bar on standard error, if that is a terminal. It leaves nothing behind."""
+def progress(label: str, *, logged: bool = False) -> Iterator[Callable[[float, str], None] | None]:
+    """A bar on standard error, if that is a terminal. It leaves nothing behind. Elsewhere, `logged` writes lines."""
     if not sys.stderr.isatty():
-        yield None
+        yield _log(label) if logged else None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn

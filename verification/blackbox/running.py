@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,7 @@ import numpy as np
 
 from ...algorithms.blackbox import called
 from ...bounds.errors import failure
+from .. import clock
 from ..certifier.machine import Machine
 from ..tracing.tape import ROUND, Node, Special, rational
 from ..tracing.values import Value
@@ -96,7 +98,7 @@ class Run:
         try:
             while thread.is_alive():
                 before = self.calls, self.doing
-                thread.join(self.box.timeout)
+                self._wait(thread)
                 if thread.is_alive() and self.doing and before == (self.calls, self.doing):
                     fault = f"the black box's {self.doing} hung for more than {self.box.timeout:g} seconds"
                     return Record(self.record.plays.copy(), fault=fault, round=self.record.round, hung=True)
@@ -108,6 +110,16 @@ class Run:
         if self.error:
             raise self.error
         return self._finished()
+
+    def _wait(self, thread: threading.Thread) -> None:
+        """Until the run ends or the timeout has passed, minding the clock meanwhile."""
+        end, timed = time.monotonic() + self.box.timeout, clock.running()
+        while thread.is_alive() and (left := end - time.monotonic()) > 0:
+            thread.join(min(left, clock.REPORT_EVERY))
+            if timed:
+                timed.share = self.record.round / len(self.record.plays)
+                timed.doing = f"in round {self.record.round:,} of the black box"
+                timed.tick()
 
     def _guarded(self) -> None:
         try:

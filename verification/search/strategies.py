@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import lru_cache
 from importlib.metadata import version
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..storage import cache_folder, write_atomically
+from ..storage import cache_folder, cached
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -86,14 +85,9 @@ def scripts(max_horizon: int = 100) -> "SearchStrategy[Script]":
 def drawn_scripts(seed: int, count: int) -> list[Script]:
     """So many scripts from Hypothesis. They suit every claim, so they are drawn once and kept."""
     recipe = f"{seed} {count} {version('hypothesis')}".encode() + Path(__file__).read_bytes()
-    path = cache_folder() / f"scripts-{hashlib.sha256(recipe).hexdigest()[:32]}.json"
-    with suppress(OSError, ValueError, TypeError):
-        kept = json.loads(path.read_bytes())
-        return [Script(T, extra, given, tuple(Block(*b) for b in blocks)) for T, extra, given, blocks in kept]
-    drawn = _draw(seed, count)
-    with suppress(OSError):
-        write_atomically(path, json.dumps([astuple(script) for script in drawn]))
-    return drawn
+    name = f"scripts-{hashlib.sha256(recipe).hexdigest()[:32]}.json"
+    kept = json.loads(cached(name, lambda: json.dumps([astuple(script) for script in _draw(seed, count)]).encode()))
+    return [Script(T, extra, given, tuple(Block(*b) for b in blocks)) for T, extra, given, blocks in kept]
 
 
 def _draw(seed: int, count: int) -> list[Script]:
