@@ -24,6 +24,7 @@ MAX_DEPTH = 100  # containers within containers; one that makes its members on d
 MAX_MADE = 10_000  # members of a container that may make them on demand, past which it is taken for a data set
 
 _PLAIN = (str, bytes, bytearray, UserString, memoryview, array, range, Number, np.generic, type(None), ModuleType)
+_ONLY_REFER = ("regretcheck", "_pytest")  # as a `Result` does to its claim, and a mark to a test's parameters
 _STDLIB = sysconfig.get_path("stdlib")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -88,7 +89,7 @@ def _members(place: Found) -> list[Found]:
     def add(name: str, member: Any, problem: str = "") -> None:
         members.append(Found(place.root, place.name + name, member, place.problem or problem))
 
-    if _is_plain(value) or _package(value) == __name__.partition(".")[0]:  # a `Result` only refers to its claim
+    if _is_plain(value) or _package(value) in _ONLY_REFER:
         return []
     # A class that can be looped over, and says no more than that, keeps its members where it likes.
     opaque = issubclass(type(value), Iterable) and not issubclass(type(value), Mapping | Sequence | Set)

@@ -200,9 +200,7 @@ def _with_brackets(about: dict[str, Any]) -> dict[str, Any]:
 
     def change(how: str, *words: str) -> list[str]:
         at = {"set": 1, "define": 1, "assume": 0, "bound": 0, "scale": 0}.get(how)
-        # A hypothesis that is named by its text keeps that name, since a later change may drop it.
-        named = [*words, *words] if how == "assume" and len(words) == 1 else words
-        return [how, *(migrated(word) if k == at else word for k, word in enumerate(named))]
+        return [how, *(migrated(word) if k == at else word for k, word in enumerate(words))]
 
     typed = about.get("formula")
     return about | {

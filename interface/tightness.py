@@ -11,6 +11,7 @@ from .batch import seed_range
 from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .bounds.parser import spelled
+from .bounds.usage import check_usage
 from .results import Result
 from .verification.outcome import Outcome
 from .verification.search.sizes import MAX_SEARCHED_ROUNDS
@@ -135,6 +136,7 @@ def tighten(
     if not all(isinstance(T, int) and 1 <= T <= MAX_SEARCHED_ROUNDS for T in horizons):
         raise InputError(f"horizons are integers from 1 to the limit of {MAX_SEARCHED_ROUNDS}, not {list(horizons)}")
     claim, name = targets.one(claim), constant and spelled(constant)
+    check_usage(claim, also=[name] if name in claim.definitions else [])  # an idle constant gets its own message
     short, long = sorted({T for T in horizons if T < LONG}), [[T] for T in sorted(set(horizons)) if T >= LONG]
     tasks = list(product([short, *long] if short or not long else long, seed_range(seed, seeds)))
     with Workers(jobs, scheduler, bar) as workers:

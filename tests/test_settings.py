@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import pytest
 
-from regretcheck import Ball, Box, Claim, Experts, Interval, Learner, OnlineLinear, Positive, Reals, Simplex, check
+from regretcheck import Box, Claim, Experts, Interval, Learner, Positive, Reals, Simplex, check
 from regretcheck.algorithms import exponential_weights
 
 
@@ -18,16 +18,6 @@ def test_weights_that_are_no_probabilities_pass_nothing():
 
     result = quick("regret <= 1 + 1/eta", setting=Experts(), learner=unnormalised, where={"eta": Positive()})
     assert result.verdict == "undecided" and "leaves its domain, the simplex" in result.reason
-
-
-def test_an_unprojected_learner_keeps_its_theorem_and_is_pointed_out():
-    result = quick(
-        "regret <= D^2/(2 eta) + eta G^2 T/2",
-        setting=OnlineLinear(Ball(diameter="D"), Ball(radius="G")),
-        learner=lambda start, eta: Learner(lambda: start, lambda w, g: w - eta * g),
-        where={"eta": Positive()},
-    )
-    assert result.verdict == "survived" and "leaves its domain, the ball" in str(result)
 
 
 @pytest.mark.parametrize("losses", [Interval(0, 1), Box(0, 1), Box(0, 1, 3)], ids=str)

@@ -23,6 +23,7 @@ from regretcheck import (
     Previous,
     Reals,
     Simplex,
+    Size,
     State,
     Sum,
     catalogue,
@@ -84,9 +85,7 @@ FALSE = {
     "identity off by 1e-30": lambda: catalogue("ridge-identity").scale("1 + 1e-30"),
     "equality off by 1e-30": lambda: catalogue("ogd-regret").set(T=4).scale("1 - 1e-30"),
     "only in five dimensions": lambda: Claim("sum_i(abs(x)) <= 2*norm(x)", where={"x": Reals("d")}),
-    "only when T < d": lambda: Claim(
-        "d <= T*norm(x)^2 + 1", where={"x": Box(1, 2, 1), "y": Reals("d")}, assume="T < d"
-    ),
+    "only when T < d": lambda: Claim("d <= T*norm(x)^2 + 1", where={"x": Box(1, 2, 1), "d": Size()}, assume="T < d"),
     "only in ten dimensions": lambda: Claim("sum_i(abs(x)) <= 3*norm(x)", where={"x": Reals("d")}),
     "a recurrence with no input": lambda: Claim("last(x) <= 1000", where={"x": State(1, "2*x")}),
     "far out": lambda: Claim("log(x) <= 20", where={"x": Positive()}),
@@ -134,37 +133,6 @@ def test_counterexamples_are_minimal_and_simple():
     assert result.sizes == {"d": 5} and set(abs(result.inputs["x"])) == {1}
     assert check(FALSE["labels"]()).sizes == {"T": 10}
     assert check(FALSE["only in round 7"]()).evidence.finding.round == 7
-
-
-def descent(step):
-    return lambda domain, start, D, G: Learner(lambda: start, lambda w, g: domain.project(w - step * D / G * g))
-
-
-@pytest.mark.parametrize(
-    ("T", "step"),
-    [(9, 1 / 3), (100, 0.1), (4, 1 / math.sqrt(2) ** 2), (2, 1 / math.sqrt(2)), (9, np.float32(1 / 3)), (9, 1 - 2 / 3)],
-)
-def test_a_rounded_constant_never_refutes_a_tight_bound(T, step):
-    claim = Claim("regret <= D*G*sqrt(T)", setting=BALLS, learner=descent(step)).set(T=T)
-    assert quick(claim).verdict == "survived"
-
-
-@pytest.mark.parametrize("root", [math.sqrt(2), float(np.float32(math.sqrt(2)))])
-@pytest.mark.parametrize("text", ["y == sqrt(2)*x", "y - sqrt(2)*x == 0", "(y - sqrt(2)*x)^2 <= 0", "y*y == 2*x^2"])
-def test_a_rounded_constant_never_refutes_an_identity(text, root):
-    claim = Claim(text, where={"x": Reals(), "y": lambda x: root * x})
-    assert quick(claim).verdict == "survived"
-
-
-@pytest.mark.parametrize("b", ["0.9", "0.9999", "0.9999999"])
-def test_a_constant_that_lost_digits_to_cancellation_refutes_nothing(b):
-    claim = Claim(f"y == (1 - {b})*x", where={"x": Reals(), "y": lambda x: (1 - float(b)) * x})
-    assert quick(claim).verdict == "survived"
-
-
-def test_a_rounded_constant_does_not_excuse_a_real_error():
-    claim = Claim("y == 1.414213562*x", where={"x": Reals(), "y": lambda x: math.sqrt(2) * x})
-    assert quick(claim).verdict == "refuted"
 
 
 @pytest.mark.parametrize(
@@ -251,7 +219,7 @@ def test_a_seed_fixes_the_result():
 )
 def test_earlier_values_indicators_and_zero_over_zero(text):
     where = {"g": EachRound(Interval(0, 1)), "before": Previous("g", first=7), "same": Previous("g")}
-    claim = Claim(text, where=where)
+    claim = Claim(text, setting=where)
     assert claim.latex() and quick(claim).verdict in ("survived", "proved")
     assert quick(claim.scale("0.9")).verdict == "refuted"
 

@@ -141,7 +141,8 @@ class Judge:
             if refuted := self._refuted(ladder, point, found):
                 return refuted
             if found.finding.status in (*GAPS, "infeasible"):  # a simpler rounding may stray too, or be feasible
-                self._note_gaps([*near(ladder, point), found])
+                tamed = point._replace(given=point.given.clip(-0.5, 0.5))  # which brings a far scale back to about 1
+                self._note_gaps([*near(ladder, tamed), *near(ladder, point), found])
         return None
 
     def _audit_undefined(self, ladder: Ladder) -> Outcome | None:

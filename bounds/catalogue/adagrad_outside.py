@@ -6,6 +6,7 @@ from .adagrad_regret import adagrad_regret
 
 adagrad_start_outside = adagrad_regret.replace(
     where={"start": Reals("d")},
+    unprojected=True,  # its first play is the start
     id="adagrad-start-outside",
     title="AdaGrad's bound from any start",
     expected="refuted",

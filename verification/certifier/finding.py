@@ -48,7 +48,7 @@ class Finding:
             "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
             "undefined": f"{self.reason}{where}",
             "unresolved": f"{self.reason}{where}{precision}",
-            "strayed": f"{self.reason}{where}. If that is meant, say so with Claim(..., unprojected=True)",
+            "strayed": f"{self.reason}{where and ','}{where}. If that is meant, say so with Claim(..., unprojected=True)",
         }[self.status]
 
     def digits(self) -> int:

@@ -119,5 +119,5 @@ class Sizes:
     def _none_allowed(self) -> str:
         ranges = [f"{name} {size}" for name, size in self.ranges.items()]
         facts = ", ".join([*(repr(name) for name in self.hypotheses if name in self.claim.hypotheses), *ranges])
-        limits = " and ".join([*self.claim.search_limits(), f"T <= {MAX_SEARCHED_ROUNDS}"])
-        return f"no instance met the hypotheses: no sizes satisfy {facts} within the limits of the search, {limits}"
+        limits = ", and at ".join([f"{MAX_SEARCHED_ROUNDS} rounds", *self.claim.search_limits()])
+        return f"no instance met the hypotheses: no sizes satisfy {facts} (a search stops at {limits})"

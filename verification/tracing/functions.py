@@ -48,7 +48,7 @@ def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) 
     with jax.enable_x64():
         try:
             closed, result = jaxpr(lambda step: step())
-            if Snapshot(prepare, structure.unflatten([None] * len(leaves))).foreign:
+            if Snapshot(prepare, jax.tree.unflatten(structure, [None] * len(leaves))).foreign:
                 _check_pure(what, closed, jaxpr)
         except (Untraceable, InputError):
             raise

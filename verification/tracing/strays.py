@@ -27,4 +27,4 @@ class Stray(NamedTuple):
         return cls(play, fold("max", gaps) - TOLERANCE * size)
 
     def __str__(self) -> str:
-        return f"the learner's play {self.play.name} leaves its domain ({self.play.domain})"
+        return f"the learner's play {self.play.name} leaves its domain, {self.play.domain}"
