@@ -96,11 +96,11 @@ STATEFUL = {
     "generator": lambda: functools.partial(next, counting()),
     "default": lambda: lambda seen=[]: seen.append(0) or 0,
     "own generator": lambda: np.random.default_rng(0).random,
-    "old generator": lambda: np.random.RandomState(0).rand,
     "Python's generator": lambda: random.Random(0).random,
-    "'SHARED'": lambda: lambda: SHARED.random(),
 }
 RANDOM = {
+    "'SHARED'": lambda: lambda: SHARED.random(),
+    "RandomState": lambda: np.random.RandomState().rand,
     "numpy.random": lambda: np.random.rand,
     "from random": lambda: random.random,
     "no seed": lambda: lambda: np.random.default_rng().random(),

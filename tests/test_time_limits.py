@@ -20,9 +20,9 @@ def hurried(monkeypatch):
 
 def test_eval_gives_up_after_a_minute_and_logs_its_progress(cli, hurried):
     np.save("losses.npy", LOSSES)
-    ran = cli("eval", "ew-tuned", "losses.npy")
-    assert ran.status == 3 and "gave up after 60 seconds" in ran.out and "ew-tuned: " in ran.err
-    assert cli("eval", "ew-tuned", "losses.npy", "--budget", 10**6).status == 0
+    ran = cli("eval", "ew-tuned-2", "losses.npy")
+    assert ran.status == 3 and "gave up after 60 seconds" in ran.out and "ew-tuned-2: " in ran.err
+    assert cli("eval", "ew-tuned-2", "losses.npy", "--budget", 10**6).status == 0
 
 
 def test_progress_names_the_round_and_the_precision(hurried):

@@ -1,6 +1,7 @@
 """From a point of the search to what the certifier says of exact inputs near it."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from .search import shrink
 from .search.ladder import Ladder
 from .search.space import Point
 from .witness import Witness
+
+INWARDS = (0.9999, 0.99, 0.7)  # factors on the coordinates, in which the edges are at 1 and -1
 
 
 def within_reach(ladder: Ladder, rounds: int, seconds: float) -> bool:
@@ -43,6 +46,10 @@ def near(ladder: Ladder, point: Point, seconds: float = 20) -> list[Evidence]:
         found.append(examined(ladder, witness, seconds))
         if violated(found[-1]) or found[-1].finding.loss:
             break
+    if found and found[-1].finding.rests_on_rounding:
+        # The point may sit on an edge that is itself a rounded constant, and still fail further in.
+        inside = (ladder.space.witness(Point(x * point.given, x * point.rows), None, None) for x in INWARDS)
+        found += islice(filter(violated, (examined(ladder, witness, seconds) for witness in inside if witness)), 1)
     return found
 
 

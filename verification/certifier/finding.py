@@ -37,18 +37,22 @@ class Finding:
         """Whether the sides count as equal only because their enclosures overlap."""
         return self.equal and not self.reason and self.margin is not None and bool(self.margin.radius)
 
+    @property
+    def rests_on_rounding(self) -> bool:
+        """Whether it is a sharp violation that is left open because a rounded constant may have caused it."""
+        return self.status == "unresolved" and self.margin is not None
+
     def explained(self) -> str:
         """The status in words."""
         where = f" in round {self.round}" if self.round else ""
-        # A finding with a margin was sharp, so precision is not what it lacked.
-        precision = f" at {self.bits} bits" if self.bits and not self.margin else ""
+        precision = f" at {self.bits} bits" if self.bits and not self.rests_on_rounding else ""
         return {
             "violated": f"the claim fails on these inputs{where}",
             "holds": self.reason or "the claim holds on these inputs",
             "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
             "undefined": f"{self.reason}{where}",
             "unresolved": f"{self.reason}{where}{precision}",
-            "strayed": f"{self.reason}{where and ','}{where}. If that is meant, say so with Claim(..., unprojected=True)",
+            "strayed": f"{self.reason}{where and ','}{where}. If that is meant, give the claim unprojected=True",
         }[self.status]
 
     def digits(self) -> int:

@@ -48,8 +48,9 @@ def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) 
     with jax.enable_x64():
         try:
             closed, result = jaxpr(lambda step: step())
-            if Snapshot(prepare, jax.tree.unflatten(structure, [None] * len(leaves))).foreign:
-                _check_pure(what, closed, jaxpr)
+            reachable = Snapshot(prepare, jax.tree.unflatten(structure, [None] * len(leaves)))
+            if reachable.foreign:
+                _check_pure(what, closed, jaxpr, reachable)
         except (Untraceable, InputError):
             raise
         except _CONCRETE as error:
@@ -65,7 +66,7 @@ def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) 
     return jax.tree.map(lambda x: Value(next(outputs), np.dtype(float if x.dtype.kind == "f" else x.dtype)), result)
 
 
-def _check_pure(what: str, first: Any, jaxpr: Callable[..., tuple[Any, Any]]) -> None:
+def _check_pure(what: str, first: Any, jaxpr: Callable[..., tuple[Any, Any]], reachable: Snapshot) -> None:
     """Take the step in a second round. It must draw nothing, change nothing, and compute what it did in the first."""
     changed = None
 
@@ -79,7 +80,7 @@ def _check_pure(what: str, first: Any, jaxpr: Callable[..., tuple[Any, Any]]) ->
 
     with draws() as sources:
         second, _ = jaxpr(second_round)
-    if sources:
+    if sources := sources + reachable.drawn_from():
         raise Untraceable(f"{what} draws random numbers from {sources[0]}. {_RANDOM}")
     if changed is not None:
         raise Untraceable(f"{what} changes Python state{f' in {changed!r}' if changed else ''} in each call. {_STATE}")

@@ -50,6 +50,14 @@ class Snapshot:
                 return name
         return None
 
+    def drawn_from(self) -> list[str]:
+        """The random generators that have moved on since."""
+        return [
+            f"the generator {name!r}"
+            for x, name, _, hidden in self._seen.values()
+            if isinstance(x, np.random.BitGenerator | random.Random) and _hidden(x) != hidden
+        ]
+
 
 def _same(before: Any, after: Any) -> bool:
     return before is after or (isinstance(before, _ATOMS) and type(before) is type(after) and before == after)
@@ -119,7 +127,7 @@ def draws() -> Iterator[list[str]]:
     def watch(frame: FrameType, event: str, callee: Any) -> None:
         unseeded = event == "call" and frame.f_code is random.Random.seed.__code__ and frame.f_locals["a"] is None
         if unseeded or (event == "c_call" and callee is os.urandom):
-            used.append("a generator that has no seed")
+            used.append("a generator that has no seed, or that starts without one as RandomState does")
 
     before = _shared_generators()
     free = sys.getprofile() is None  # a profiler that is running could not be put back
