@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,23 @@ WORK = 12.0  # seconds of counted work
 SEARCH_SHARE = 0.2  # of a budget, for the search that follows when nothing is settled
 
 
+@dataclass(frozen=True, repr=False)
+class ProofResult(Result):
+    """What `prove` returns. It is true only if the statement was proved."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim was settled as declared. To survive a search is not enough."""
+        return self.verdict != "survived" and super().ok
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved" and self.ok
+
+    def __str__(self) -> str:
+        unsettled = "\nThe statement was not proved, and no counterexample was found."
+        return super().__str__() + (unsettled if self.verdict == "survived" else "")
+
+
 def prove(
     statement: Claim | Any,
     assume: Sequence[Any] | Any = (),
@@ -38,6 +55,8 @@ def prove(
     out: str | Path | None = None,
 ) -> Result:
     """Prove a statement on its whole domain, or refute it. If neither succeeds, search it as `check` does.
+
+    The result is true only if the statement was proved.
 
     Args:
         statement: a relation whose free names are real variables, as text or SymPy; or a `Claim`.
@@ -70,7 +89,7 @@ def prove(
             found = replace(verdict, reason=f"not proved: {found.reason}", proofs=found.proofs)
         else:
             found = replace(searched, reason="\n".join(filter(None, [searched.reason, found.reason * inductive])))
-    return certificates.saved(Result(**vars(replace(found, seconds=time.monotonic() - started))), out)
+    return certificates.saved(ProofResult(**vars(replace(found, seconds=time.monotonic() - started))), out)
 
 
 def _by_induction(claim: Claim, potential: Any, invariants: Sequence[Relation], work: Work, seed: int) -> Outcome:

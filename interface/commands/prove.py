@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from . import Emit, add_changes, add_out, certificate_folder, status
+from . import Emit, add_changes, add_out, certificate_folder
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,4 +36,6 @@ def run(arguments: Namespace, emit: Emit) -> int:
     options = {key: getattr(arguments, key) for key in ("potential", "invariant", "budget", "seed")}
     result = prove(claim.apply(changes), out=certificate_folder(arguments), **options)
     emit(str(result), result.to_json())
-    return status([result])
+    if result.verdict in ("survived", "undecided"):
+        return 3
+    return 0 if result else 1  # refuted, or proved though declared false
