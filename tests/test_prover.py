@@ -7,7 +7,11 @@ import pytest
 import sympy
 
 from regretcheck import InputError, replay
+from regretcheck.formulas import formula_claim
 from regretcheck.proofs import prove
+from regretcheck.verification.examine import traced
+from regretcheck.verification.prover import claims, obligations
+from regretcheck.verification.prover.work import Work
 
 
 def stated(line):
@@ -70,6 +74,8 @@ exp(x)*exp(y) == exp(x + y) + 1e-60
 ln(1 + t) <= t - t^2/2; t >= 0
 1/x <= 1; x >= 0
 1 <= 1 - 1e-100
+Gamma(x)*exp(-x^2) <= 0; x >= 100
+min(sqrt(x^2),min(floor(y),x))/(sin(y+2)+y/x) <= y/y; x*(x-1)*(x-2) >= 0; y > 0
 """.strip().splitlines()
 
 
@@ -117,6 +123,36 @@ def test_contradictory_assumptions_prove_nothing():
 def test_what_is_not_settled_is_searched():
     result = prove("Gamma(x + 1) >= 1/2", "1 <= x <= 2", budget=2)
     assert result.verdict == "survived" and "not proved" in result.reason and not result.proofs
+    assert not result and not result.ok and not result.failed and "was not proved" in str(result)
+
+
+def test_only_a_proof_exits_0(cli):
+    ran = cli("prove", "log(log(x)) <= 10", "--assume", "x >= 3", "--budget", 1, "--json")
+    assert (ran.status, ran.results[0]["verdict"]) == (3, "survived")
+
+
+@pytest.mark.parametrize(("statement", "verdict"), [("x <= 1", "refuted (as"), ("x <= x + 1", "proved (but")])
+def test_a_claim_declared_false_never_exits_0(statement, verdict, cli, write):
+    claim = f"Claim({statement!r}, where={{'x': Reals()}}, expected='refuted')"
+    write("known.py", f"from regretcheck import Claim, Reals\nclaim = {claim}")
+    ran = cli("prove", "known.py::claim")
+    assert ran.status == 1 and verdict in ran.out
+
+
+@pytest.mark.parametrize(
+    ("line", "end"),
+    [
+        ("tanh(x) == 1; x >= 100", 100),
+        ("log(1 + exp(-x)) <= 0; x >= 1000", 1000),
+        ("erf(x) >= 1; x > 50", 51),
+        ("Gamma(x) + exp(-x) <= Gamma(x); x >= exp(7)", 1097),
+    ],
+)
+def test_a_plain_point_reaches_the_certifier_however_close_the_sides(line, end, monkeypatch):
+    monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
+    work = Work(1)
+    obligation = claims.FixedSizes(traced(formula_claim(*stated(line)), {}), {}, work).obligation
+    assert obligations.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "fails"
 
 
 def test_sympy_relations_are_accepted():

@@ -65,6 +65,7 @@ def blind(monkeypatch):
     monkeypatch.setattr(hints.Hints, "seen", lambda *_: iter(()))
     monkeypatch.setattr(hints.Hints, "promise", lambda self, *_: self.rng.choice(["tight", "slack"]))
     monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
+    monkeypatch.setattr(obligations, "plain_points", lambda *_: iter(()))
 
 
 TRAPS = [

@@ -22,6 +22,11 @@ MAX_ORDER = 24  # of a zero
 _KINDS = {"tight", "slack"}  # f is 0 at the point that an argument starts from, or it is not
 
 
+def _in_scope(hint: Term, goal: Goal) -> bool:
+    """A hint may come from another case. A variable of it that is solved here would be taken for independent."""
+    return set(hint.variables) <= {*goal.f.variables, *goal.region.variables}
+
+
 class Calculus:
     def __init__(self, prover: "Prover") -> None:
         self.prover, self.algebra, self.hints, self.level = prover, prover.algebra, prover.hints, prover.level
@@ -37,7 +42,7 @@ class Calculus:
         return (partial(limited, attempt) for attempt in self._ideas(goal, kind))
 
     def _ideas(self, goal: Goal, kind: str) -> Iterator[Callable[[], bool]]:
-        region, f, strict, depth = goal
+        region, f, _, _ = goal
         several = len(f.variables) > 1
         if kind == "tight":
             yield from (partial(self._separated, goal, x) for x in f.variables if several)
@@ -48,8 +53,7 @@ class Calculus:
                     yield partial(self._by_logarithms, goal, i)
         directions = self.hints.directions(f)
         for x, divisor in directions if kind == "tight" and several else ():
-            if region.signs(divisor) == POSITIVE and self._defined(region, divisor, 0, f):
-                yield partial(self._concave, Goal(region, f / divisor, strict, depth), x)
+            yield partial(self._concave_over, goal, x, divisor)
         for x, divisor in directions[:8]:
             way, part = self.prover.sides(region, divisor, 0)[0]
             g = f / divisor * way
@@ -60,7 +64,7 @@ class Calculus:
 
     def _divided(self, goal: Goal, x: int, divisor: Term, kind: str) -> bool:
         region, f, strict, depth = goal
-        if not self._defined(region, divisor, depth - 1, given=f):
+        if not _in_scope(divisor, goal) or not self._defined(region, divisor, depth - 1, given=f):
             return False
         for n, (way, part) in enumerate(self.prover.sides(region, divisor, 0)):
             g = f / divisor * way
@@ -93,7 +97,7 @@ class Calculus:
         """f is not negative at x = a, and rises on the way from there to every point of the region."""
         region, f, strict, depth = goal
         algebra = self.algebra
-        if x in a.variables or not self._defined(region, a, depth):
+        if x in a.variables or not _in_scope(a, goal) or not self._defined(region, a, depth):
             return False
         start, slope, offset = algebra.substituted(f, x, a), algebra.derivative(f, x), algebra.terms[x] - a
         steep = strict and not self.prover.holds(region, start, True, depth)
@@ -130,11 +134,20 @@ class Calculus:
                     path = path.given(p, signs)
         return path
 
+    def _concave_over(self, goal: Goal, x: int, divisor: Term) -> bool:
+        region, f, strict, depth = goal
+        return (
+            _in_scope(divisor, goal)
+            and region.signs(divisor) == POSITIVE
+            and self._defined(region, divisor, 0, given=f)
+            and self._concave(Goal(region, f / divisor, strict, depth), x)
+        )
+
     def _concave(self, goal: Goal, x: int) -> bool:
         """f is concave in x between two edges, and not negative on them."""
         region, f, strict, depth = goal
         algebra, at = self.algebra, self.algebra.terms[x]
-        edges = [a for a in self.hints.edges(region, x) if x not in a.variables]
+        edges = [a for a in self.hints.edges(region, x) if x not in a.variables and _in_scope(a, goal)]
         if len(edges) < 2:
             return False
         bend = -algebra.derivative(algebra.derivative(f, x), x)

@@ -14,6 +14,7 @@ from .terms import Term
 from .work import GiveUp
 
 DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 55, 70)  # powers of 1/10
+MAX_DOUBTFUL = 2  # each may take the certifier to its highest precision
 
 
 def suspects(prover: Prover, region: Region, f: Term, strict: bool, effort: int) -> Iterator[Point]:
@@ -32,6 +33,9 @@ def suspects(prover: Prover, region: Region, f: Term, strict: bool, effort: int)
     for source in sources:
         with suppress(GiveUp):
             yield from islice(filter(fails, source(prover, region, f, strict)), 3)
+    if effort == 2:  # the certifier can go on to more bits, where these do not tell the sign
+        doubtful = (p for p in sorted(hints.samples(region), key=_length) if p(f).contains(0) and not p(f).is_zero())
+        yield from islice(doubtful, MAX_DOUBTFUL)
     if effort == 2 and f.variables:
         with suppress(GiveUp):
             moderate = [p for p in tried if all(abs(p.coordinate(x)) < 1000 for x in f.variables) and p(f).is_finite()]

@@ -13,18 +13,18 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from flint import ctx, fmpq
 
 from ...bounds.domains import Ball, Simplex
 from ...bounds.errors import InputError
 from ...bounds.formula import Formula, Relation
-from ..certifier.arithmetic import Balls, Number
+from ..certifier.arithmetic import Number
 from ..tracing import formulas
 from ..tracing.program import Program
-from ..tracing.tape import ROUND, START, Node, array, needed
+from ..tracing.tape import ROUND, START, Node, array
 from ..tracing.values import Comparison, Input, Value
 from .execution import Line, Obligation
-from .obligations import BITS, Settled, Values, settle, shortened
+from .obligations import Settled, settle, shortened
+from .points import Values, is_false, truths
 from .rounds import Frame, Rounds, conditions, of_stage
 from .work import GiveUp, Work
 
@@ -250,14 +250,4 @@ class Induction:
 
 def _breaks(hypotheses: Sequence[Line], goals: Sequence[Line], values: Values) -> bool:
     """Whether Arb finds a goal false at these values, and no hypothesis false."""
-    balls = Balls(BITS)
-    with ctx.workprec(BITS):
-        known: dict[Node, Number] = dict(values)
-        truths = [Comparison("", line.small, line.sign, line.large).truth() for line in (*hypotheses, *goals)]
-        for node in needed(truths, stop=known):
-            if node.op == "rounded":
-                raise GiveUp("a constant was rounded")
-            if node not in known:
-                known[node] = balls.rule(node.op)(*(known[arg] for arg in node.args)) if node.args else node.value
-    false = [type(known[truth]) is fmpq and known[truth] == 0 for truth in truths]
-    return not any(false[: len(hypotheses)]) and any(false[len(hypotheses) :])
+    return not any(map(is_false, truths(hypotheses, values))) and any(map(is_false, truths(goals, values)))

@@ -1,7 +1,7 @@
 """Settling an obligation: prove it in every case, or find a point where it fails."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Context
@@ -11,18 +11,18 @@ from typing import Literal
 
 from flint import ctx, fmpq
 
-from ..tracing.tape import Node, Special, needed, rational
+from ..tracing.tape import Special, needed, rational
 from .algebra import Algebra
 from .execution import SIGNS, Case, Line, Obligation
 from .goals import Level
 from .hints import Point
 from .hunt import suspects
+from .points import BITS, Values, plain_points
 from .regions import NULL, Region
 from .rules import Prover
 from .terms import Term
 from .work import Exhausted, GiveUp, Work
 
-BITS = 640
 LEVELS = (
     Level(1.5, 4, 80, 40_000),
     Level(4, 6, 400, 400_000),
@@ -30,7 +30,6 @@ LEVELS = (
     Level(math.inf, 14, 50_000, 40_000_000),
 )
 
-Values = Mapping[Node, fmpq]
 Status = Literal["proved", "empty", "fails", "undefined", "open"]
 
 
@@ -48,6 +47,7 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
     """Try ever harder. `confirm` has the last word on a point at which the obligation seems to fail."""
     undefined: list[Settled] = []  # kept until it is clear that no counterexample will turn up
     result = ran_out = Settled("open", "the effort ran out")
+    plain = _plain_failures(obligation, work, confirm, seed)
     try:
         with ctx.workprec(BITS):
             if _shifted(obligation):
@@ -57,7 +57,7 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
             for level in LEVELS:
                 result = ran_out
                 with work.share(1, level.seconds):
-                    result = _Attempt(obligation, Prover(Algebra(work), level, seed), confirm, undefined).run()
+                    result = _Attempt(obligation, Prover(Algebra(work), level, seed), confirm, undefined).run(plain)
                 if result.status != "open":
                     return result
                 if undefined and level is not LEVELS[0]:
@@ -68,7 +68,19 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
         result = Settled("open", str(error))
     except RecursionError:
         result = Settled("open", "the program is too deep")
+    with suppress(Exhausted):  # these need no symbols, so they serve where the rules cannot even start
+        if found := next(plain, None):
+            return found
     return undefined[-1] if undefined else result
+
+
+def _plain_failures(
+    obligation: Obligation, work: Work, confirm: Callable[[Values], bool], seed: int
+) -> Iterator[Settled]:
+    with suppress(GiveUp):
+        for values, goal in plain_points(obligation, work, seed):
+            if confirm(values):
+                yield Settled("fails", values=values, goal=goal)
 
 
 def _shifted(obligation: Obligation) -> bool:
@@ -117,7 +129,7 @@ class _Attempt:
         leaves = self._leaves(any_maximum=True)
         return all(self.prover.empty(region, 0) for _, region, _ in leaves) and self.inhabited
 
-    def run(self) -> Settled:
+    def run(self, plain: Iterator[Settled]) -> Settled:
         prover, depth = self.prover, self.prover.level.depth
         # Look at every case before working hard on any.
         leaves = []
@@ -133,6 +145,9 @@ class _Attempt:
                     proved = prover.empty(region, levels) if f is None else prover.has(region, f, signs, levels)
                 if not proved:
                     remaining.append((k, region, f))
+                    with prover.algebra.work.share(0.5):
+                        if found := next(plain, None):
+                            return found
                     with prover.algebra.work.share(0.08 if effort == 1 else 0.9):
                         if found := self._failure(k, region, f, effort):
                             return found

@@ -4,21 +4,27 @@ z3 sees no division, since its own is total. Each atom is a real variable, tied 
 true statements: all of them for roots, and some for the other functions. So "unsat" can be trusted.
 """
 
+import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations, count, permutations
 from typing import Any
 
-import z3
 from flint import arb, fmpq
 
 from .algebra import MAX_ROOT, Algebra
 from .intervals import OnBox
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact, Region
 from .terms import Term
+from .z3_client import Query, ask
 
 MAX_DEGREE, MAX_MONOMIALS = 40, 400
 PER_STEP = 0.6  # microseconds for a unit of z3's resource count
+FEWEST_STEPS = 1000  # enough to read a query
+# z3 does not count all that it does. It is stopped once it has taken so many times as long as its steps should,
+# and some seconds more, so that only a query that has stalled is ended by a clock.
+PATIENCE, LEAST_PATIENCE = 4, 0.25
+RESTART = 0.1  # seconds, for a new process after that
+_SESSIONS = count()
 _RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NULL: "=", NONZERO: "distinct", NEGATIVE: "<", ANY - POSITIVE: "<="}
 
 
@@ -102,7 +108,7 @@ def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> It
 
 class Solver:
     def __init__(self, algebra: Algebra) -> None:
-        self.algebra, self._context, self._count = algebra, None, 0
+        self.algebra, self._session = algebra, next(_SESSIONS)
 
     def check(self, region: Region, facts: Sequence[Fact], level: int, steps: int) -> tuple[bool, Any]:
         """Whether no point of the region is where the facts' terms are defined and have their signs.
@@ -118,23 +124,17 @@ class Solver:
         except _TooLarge:
             return False, None
         text = "".join(f"(declare-const g{i} Real)" for i in atoms) + "".join(f"(assert {line})" for line in lines)
-        self._context = self._context or z3.Context()  # of its own, so that earlier queries change no count
-        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
-        steps = int(min(steps, max(1000, (work.limit - work.spent) / PER_STEP)))
-        solver.set(rlimit=steps, timeout=int(max(1, min(1000 * work.seconds_left, 1000 + steps / 50))))
-        solver.from_string(text)
-        answer = solver.check()
-        statistics = solver.statistics()
-        count = statistics.get_key_value("rlimit count") if "rlimit count" in statistics.keys() else self._count  # noqa: SIM118
-        used, self._count = count - self._count, count
-        work.spend(1500 + len(text) / 2 + PER_STEP * (steps if answer == z3.unknown else used))
-        if answer != z3.sat:
-            return answer == z3.unsat, None
-        model = solver.model()
-        values = {int(name.name()[1:]): model[name] for name in model.decls() if name.name()[1:].isdigit()}
-        return False, {i: _rational(x) for i, x in values.items() if i in atoms and algebra.atoms[i].arg is None}
-
-
-def _rational(x: Any) -> fmpq:
-    exact = Fraction(x.as_fraction() if z3.is_rational_value(x) else x.approx(80).as_fraction())
-    return fmpq(exact.numerator, exact.denominator)
+        variables = {f"g{i}": i for i in atoms if algebra.atoms[i].arg is None}
+        left = work.limit - work.spent
+        steps = int(min(steps, max(FEWEST_STEPS, left / PER_STEP)))
+        patience = LEAST_PATIENCE + min(PATIENCE * PER_STEP * steps, left) / 1e6
+        wall = work.seconds_left if work.timed else math.inf
+        answer = ask(Query(self._session, text, list(variables), steps, patience, wall))
+        if answer is None:  # charged in full, so that the count does not depend on when it was stopped
+            work.spend_elsewhere(1e6 * (patience + RESTART), patience + RESTART)
+            return False, None
+        used = steps if answer.status == "unknown" else answer.steps
+        work.spend_elsewhere(1500 + len(text) / 2 + PER_STEP * used, answer.seconds)
+        if answer.status != "sat":
+            return answer.status == "unsat", None
+        return False, {variables[name]: fmpq(value) for name, value in answer.values.items()}

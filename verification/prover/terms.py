@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from .algebra import Algebra
 
 MAX_ATOMS, MAX_PRODUCT, MAX_DEGREE, MAX_BITS = 128, 200_000, 2048, 100_000
+# Nothing can interrupt FLINT, so it gets no polynomial on which it may take seconds. A factorisation in three
+# variables takes 0.07 s at degree 60 and 1 s at 240, or at degree 48 with coefficients of 20,000 bits.
+# A gcd takes 0.8 s at degree 600.
+MAX_FACTORED_DEGREE, MAX_FACTORED_BITS, MAX_GCD_DEGREE = 80, 200_000, 400  # the bits are those times the degree
+LONG = 1000  # bits, from which a product of coefficients costs more than its bookkeeping
 RING = fmpq_mpoly_ctx.get(("g", MAX_ATOMS), "lex")
 GENERATORS, UNIT = RING.gens(), RING.constant(1)
 
@@ -28,10 +33,27 @@ def monomials(p: Polynomial) -> list[Monomial]:
     return [(c, {i: int(powers[i]) for i in used if powers[i]}) for powers, c in p.terms()]
 
 
+def _bits(p: Polynomial) -> int:
+    return max(map(fmpq.height_bits, p.coeffs()), default=0)
+
+
 def times(p: Polynomial, q: Polynomial) -> Polynomial:
-    if len(p) * len(q) > MAX_PRODUCT or p.total_degree() + q.total_degree() > MAX_DEGREE:
+    bits, degree = _bits(p) + _bits(q), p.total_degree() + q.total_degree()
+    if len(p) * len(q) * (1 + bits // LONG) > MAX_PRODUCT or degree > MAX_DEGREE or bits > MAX_BITS:
         raise GiveUp("the expressions grow too large")
     return p * q
+
+
+def _factor(p: Polynomial) -> tuple[fmpq, list[tuple[Polynomial, int]]]:
+    """Of a polynomial that is too large, only the monomial that divides it is taken out."""
+    monomial = p.term_content()
+    rest = p / monomial
+    degree = rest.total_degree()
+    if degree <= 1 or (degree <= MAX_FACTORED_DEGREE and degree * _bits(rest) <= MAX_FACTORED_BITS):
+        return p.factor()
+    constant, found = monomial.factor()
+    lead = rest.leading_coefficient()
+    return constant * lead, [*found, (rest / lead, 1)]
 
 
 def _horner(terms: list[Monomial]) -> Any:
@@ -58,6 +80,8 @@ class Term:
         if den.is_zero():
             raise GiveUp("a division by 0")
         if not den.is_constant():
+            if min(len(num), len(den)) > 1 and min(num.total_degree(), den.total_degree()) > MAX_GCD_DEGREE:
+                raise GiveUp("the expressions grow too large")
             common = num.gcd(den)
             num, den = num / common, den / common
         lead = den.leading_coefficient()
@@ -147,7 +171,7 @@ class Term:
     def __pow__(self, n: int) -> "Term":
         if n <= 0:
             return self._term(1) / self**-n if n else self._term(1)
-        if n * max((c.height_bits() for c in self.num.coeffs()), default=0) > MAX_BITS:
+        if n * _bits(self.num) > MAX_BITS:
             raise GiveUp("a power is too large")
         return multiplied(self, n)
 
@@ -195,7 +219,10 @@ class Term:
 
     @cached_property
     def factors(self) -> tuple[fmpq, list[tuple["Term", int]]]:
-        """A rational constant, and irreducible polynomials with their powers, negative in the denominator."""
+        """A rational constant, and polynomials with their powers, negative in the denominator.
+
+        They are irreducible unless they are very large. No rule relies on that.
+        """
         known = self.algebra.memo
         if self.key not in known:
             (above, top), (below, bottom) = self.numerator._factored(), self.denominator._factored()
@@ -208,7 +235,7 @@ class Term:
         self.algebra.work.spend(300 + 40 * self.size)
         # FLINT's cost grows with the number of generators, used or not.
         small = fmpq_mpoly_ctx.get([RING.names()[i] for i in self.atoms], "lex")
-        constant, found = self.num.project_to_context(small).factor()
+        constant, found = _factor(self.num.project_to_context(small))
         return constant, [(Term(self.algebra, g.project_to_context(RING)), int(k)) for g, k in found]
 
     @cached_property
