@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from . import certificates, patterns
 from .bounds.claim import Claim
 from .bounds.errors import InputError
 from .bounds.formula import Relation, formula, relations
+from .bounds.quantities import OfLearner, mentions, rule
+from .bounds.usage import check_usage
 from .formulas import formula_claim, renamed
 from .results import Result
 from .verification.blackbox import boxed_plays
+from .verification.exclusive import exclusively
 from .verification.judge import decide
 from .verification.outcome import Outcome
 from .verification.prover import claims
@@ -44,6 +48,7 @@ class ProofResult(Result):
         return super().__str__() + (unsettled if self.verdict == "survived" else "")
 
 
+@exclusively()
 def prove(
     statement: Claim | Any,
     assume: Sequence[Any] | Any = (),
@@ -78,11 +83,18 @@ def prove(
             claim = claim.assume(hypothesis)
     else:
         claim = formula_claim(statement, assume)
+    offered = [name for invariant in invariants for name in invariant.names]
+    check_usage(claim, also=offered + (mentions(rule(potential), claim.definitions) if potential is not None else []))
     work = Work(WORK if budget is None else (1 - SEARCH_SHARE) * budget, timed=budget is not None)
     inductive = potential is not None or bool(invariants)
     found = _by_induction(claim, potential, invariants, work, seed) if inductive else claims.prove(claim, work, seed)
-    if found.verdict == "survived":
-        searched = decide(claim, seed=seed, effort="default", budget=budget and SEARCH_SHARE * budget)
+    search = partial(decide, claim, seed=seed, effort="default", budget=budget and SEARCH_SHARE * budget)
+    if found.verdict == "proved" and _has_a_domain_to_keep(claim):
+        # The statement may be true of a learner that plays where it must not, which only running it shows.
+        watched = search()
+        found = watched if watched.evidence and watched.evidence.finding.status == "strayed" else found
+    elif found.verdict == "survived":
+        searched = search()
         if searched.verdict == "survived":
             # An argument that was offered and does not stand must not pass for a success.
             verdict = Outcome(claim, "undecided") if inductive else searched
@@ -90,6 +102,11 @@ def prove(
         else:
             found = replace(searched, reason="\n".join(filter(None, [searched.reason, found.reason * inductive])))
     return certificates.saved(ProofResult(**vars(replace(found, seconds=time.monotonic() - started))), out)
+
+
+def _has_a_domain_to_keep(claim: Claim) -> bool:
+    items = [claim.definitions[name] for name in claim.reached()]
+    return not claim.unprojected and any(isinstance(item, OfLearner) and item.within for item in items)
 
 
 def _by_induction(claim: Claim, potential: Any, invariants: Sequence[Relation], work: Work, seed: int) -> Outcome:
@@ -110,8 +127,8 @@ def _by_induction(claim: Claim, potential: Any, invariants: Sequence[Relation], 
         example = " ".join(f"--set {key}={sizes[key]}" for key in open_sizes)
         raise InputError(f"a potential proves a claim at fixed dimensions; fix them, as with {example}")
     try:
-        rule = None if potential is None else formula(name)
-        failure = Induction(Program(extended, sizes), work, seed, rule, invariants, through).failure()
+        phi = None if potential is None else formula(name)
+        failure = Induction(Program(extended, sizes), work, seed, phi, invariants, through).failure()
     except (GiveUp, Untraceable) as error:
         return Outcome(claim, "survived", f"the argument cannot be followed: {error}")
     except Exhausted:

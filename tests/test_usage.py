@@ -169,3 +169,9 @@ def test_the_slope_of_a_guess_is_not_that_of_the_solution(guess, derivative):
 def test_in_floats_enclose_is_its_guess():
     values = jax.jit(jax.vmap(jax.value_and_grad(root)))(jnp.array([1.0, 3.0]))
     np.testing.assert_allclose(values, [[1, 2], [0.5, 0.5]])
+
+
+@pytest.mark.parametrize("text", ["1 + exp(-x) <= 1", "tanh(x) == 1", "log(1 + exp(-x)) <= 0"])
+def test_nor_do_sides_that_no_precision_tells_apart(text):
+    result = quick(Claim(text, where={"x": Reals()}, assume="x >= 10^9"))
+    assert result.verdict == "undecided" and "the opposite" in result.reason

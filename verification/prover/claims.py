@@ -12,6 +12,7 @@ import numpy as np
 from ...bounds.claim import Claim
 from ...bounds.domains import Size
 from ...bounds.errors import InputError
+from ...bounds.formula import Relation
 from ...bounds.quantities import Fixed, mentions
 from ..blackbox import boxed_plays
 from ..certifier.certify import certify
@@ -202,6 +203,20 @@ def attempt(claim: Claim, outcome: Outcome) -> Outcome:
     if not identity and any(size.most is None for name, size in ranges.items() if name != "T"):
         return outcome
     found = prove(claim, Work(LEMMA_WORK if not ranges else IDENTITY_WORK if identity else OTHER_WORK), partly=identity)
+    if found.verdict == "survived" and not ranges and (doubt := _opposite(claim, outcome)):
+        return replace(outcome, verdict="undecided", reason=doubt)
     if found.verdict in ("survived", "proved"):
         return replace(outcome, verdict=found.verdict, proofs=outcome.proofs + found.proofs)
     return replace(found, searched=outcome.searched, seconds=outcome.seconds)
+
+
+def _opposite(claim: Claim, outcome: Outcome) -> str:
+    """Why a formula must not pass whose sides differ everywhere, by less than any precision shows. Or nothing."""
+    if not (outcome.evidence and outcome.evidence.finding.overlaps):
+        return ""
+    stated = claim.statement.ascending()
+    for sign in ("<", ">") if stated.sign == "==" else (">",):
+        opposite = Relation(stated.lhs, sign, stated.rhs)
+        if prove(claim.replace(opposite, steps={}), Work(OTHER_WORK)).verdict == "proved":
+            return f"the opposite, {opposite}, is proved, but the sides are too close to certify a counterexample"
+    return ""
