@@ -63,7 +63,7 @@ class Point:
 
     def exactly(self, term: Term, way: int = 0) -> fmpq:
         """The term's value if it is a rational function, and otherwise a rational next to it."""
-        if term.atoms == term.variables and all(type(self.coordinate(x)) is fmpq for x in term.atoms):
+        if self._is_rational(term):
             self.algebra.work.spend(6 + 3 * term.size)
             above, *below = term.parts(self.coordinate, fmpq)
             return above / below[0] if below and below[0] != 0 else above
@@ -76,6 +76,16 @@ class Point:
             if (1 if value > 0 else -1 if value < 0 else 0 if abs(value) < TINY else None) not in signs:
                 return False
         return True
+
+    def surely_inside(self, region: Region) -> bool:
+        """With no tolerance, since this shows that a domain is not empty."""
+        return all(self._signs(term) <= signs for term, signs in region.facts)
+
+    def _signs(self, term: Term) -> frozenset[int]:
+        return Interval.of(self.exactly(term) if self._is_rational(term) else self(term)).signs
+
+    def _is_rational(self, term: Term) -> bool:
+        return term.atoms == term.variables and all(type(self.coordinate(x)) is fmpq for x in term.atoms)
 
 
 def _drawn(rng: random.Random, lo: fmpq | None, hi: fmpq | None, others: Mapping[int, Any]) -> fmpq:

@@ -116,13 +116,13 @@ class _Attempt:
 
     def _inhabited(self, region: Region) -> bool:
         """Whether the hypotheses can be met. An empty domain makes a claim true, but not worth the word."""
-        if self.prover.hints.inhabited(region):
+        if any(point.surely_inside(region) for point in self.prover.hints.stream(region)):
             return True
         algebraic = all(
             self.prover.algebra.atoms[i].q for p, _ in region.facts for i, _, _ in p.algebra.functions(p, deep=True)
         )
         _, model = self.prover.solver.check(region, region.facts, 1, self.prover.level.steps)
-        return model is not None and (algebraic or self.prover.hints.note(region, model) is not None)
+        return model is not None and (algebraic or self.prover.hints.point(model).surely_inside(region))
 
     def at_any_shift(self) -> bool:
         """Whether the goals hold whatever the maxima are. That spares a case for each order of their arguments."""
