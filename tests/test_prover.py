@@ -92,6 +92,11 @@ def test_false_formulas_get_certificates_that_stand_alone(line, tmp_path):
     assert replay(result.certificate).verdict == "refuted"
 
 
+@pytest.mark.parametrize("line", ["erf(x) < 1; x >= 20", "Gamma(x) <= Gamma(x) + exp(-x); x >= 200"])
+def test_a_point_where_the_sides_only_look_equal_refutes_nothing(line):
+    assert claims.prove(formula_claim(*stated(line)), Work(0.2)).verdict in ("proved", "survived")
+
+
 def test_a_counterexample_far_out():
     assert prove("x^(1/100) <= ln x", "x >= 10").inputs["x"] > 10**280
 
