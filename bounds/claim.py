@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 import sympy
 
-from ..algorithms.blackbox import BlackBox
-from ..algorithms.learner import Learner
+from regretcheck.algorithms.blackbox import BlackBox
+from regretcheck.algorithms.learner import Learner
+
 from .domains import Domain, Positive, Size
 from .errors import MAX_CHANGES, MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations

@@ -26,7 +26,7 @@ def ConvexLoss(
 
     With `strong`, it is `sigma`-strongly convex.
     """
-    from ..algorithms import losses  # here, because it needs JAX
+    from regretcheck.algorithms import losses  # here, because it needs JAX
 
     if family not in FAMILIES:
         raise unknown("family of losses", family, FAMILIES)

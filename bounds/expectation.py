@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..algorithms.learner import Learner, as_state
+from regretcheck.algorithms.learner import Learner, as_state
 
 
 def expected_average(

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from regretcheck import Claim, load, report
+from regretcheck import Claim, load
 from regretcheck.bounds.domains import Domain, Size
 from regretcheck.bounds.formula import Formula, formula
 from regretcheck.bounds.quantities import EachRound
+from regretcheck.reports import report
 
 PAGE = Path(__file__).with_name("catalogue.md")
 INTRODUCTION = """\

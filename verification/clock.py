@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..bounds.errors import MAX_ROUNDS, InputError
+from regretcheck.bounds.errors import MAX_ROUNDS, InputError
+
 from .witness import Witness
 
 Progress = Callable[[float, str], None]  # gets the share that is done, and what is being done

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..bounds.claim import Claim
-from .certifier.certify import Finding
+from regretcheck.bounds.claim import Claim
+from regretcheck.verification.certifier.certify import Finding
+
 from .witness import Witness
 
 Verdict = Literal["refuted", "proved", "survived", "undecided"]

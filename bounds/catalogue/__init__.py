@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..claim import Claim, Origin
-from ..collecting import named_claims
+from regretcheck.bounds.claim import Claim, Origin
+from regretcheck.bounds.collecting import named_claims
 
 FOLDER = Path(__file__).parent
 INDEX = FOLDER / "index.json"

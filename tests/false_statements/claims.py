@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretcheck import Claim, EachRound, InputError, Integers, Interval, Reals, Size, State, proofs
+from regretcheck import Claim, EachRound, InputError, Integers, Interval, Reals, Size, State
 from regretcheck.bounds.formula import relations
-from regretcheck.verification.examine import examine
+from regretcheck.calls import proving
+from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.prover import claims
 from regretcheck.verification.prover.work import Work
 from regretcheck.verification.witness import Witness
@@ -45,7 +46,7 @@ class FalseClaim(NamedTuple):
             if self.potential is None and not self.invariant:
                 return claims.prove(self.claim, work, partly=False).verdict == "proved"
             try:
-                outcome = proofs._by_induction(self.claim, self.potential, relations(self.invariant), work, 0)
+                outcome = proving._by_induction(self.claim, self.potential, relations(self.invariant), work, 0)
             except InputError:
                 return False
             return outcome.verdict == "proved"

@@ -11,7 +11,7 @@ from fractions import Fraction
 import mpmath
 from flint import fmpq
 
-from regretcheck.verification.tracing.tape import Tape
+from regretcheck.verification.graph.nodes import Tape
 
 SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 ALLOWED = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}  # signs of left less right

@@ -1,8 +1,8 @@
 """Claims whose learner cannot be traced: run it, take its plays as exact, and allow for its rounding."""
 
-from ...algorithms.blackbox import BlackBox
-from ...bounds.claim import Claim
-from ...bounds.quantities import Play
+from regretcheck.algorithms.blackbox import BlackBox
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.quantities import Play
 
 
 def boxed_plays(claim: Claim) -> list[str]:

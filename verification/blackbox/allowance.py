@@ -13,12 +13,13 @@ from fractions import Fraction
 import numpy as np
 from flint import arb, fmpq
 
-from ...bounds.domains import Integers
-from ..certifier.arithmetic import Balls, Number
-from ..certifier.certify import FIRST_BITS
-from ..certifier.machine import Machine
-from ..tracing.tape import FUNCTIONS, ROUND, ZERO, Special, Untraceable
-from ..witness import Witness
+from regretcheck.bounds.domains import Integers
+from regretcheck.verification.certifier.arithmetic import Balls, Number
+from regretcheck.verification.certifier.certify import FIRST_BITS
+from regretcheck.verification.certifier.machine import Machine
+from regretcheck.verification.graph.nodes import FUNCTIONS, ROUND, ZERO, Special, Untraceable
+from regretcheck.verification.witness import Witness
+
 from .recorded import Recorded
 from .running import Record, Run, as_float
 

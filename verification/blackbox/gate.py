@@ -10,19 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...bounds.claim import Claim
-from ..outcome import Evidence, Outcome, Searched, Verdict
-from ..search.adversary import SCRIPTS, Adversary
-from ..search.caps import caps
-from ..search.effort import Effort
-from ..search.moves import Moves
-from ..search.sizes import LADDER, Sizes
-from ..search.space import Point, Space
-from ..search.strategies import drawn_scripts
-from ..tracing.tape import ROUND
-from ..witness import Witness
+from regretcheck.bounds.claim import Claim
+from regretcheck.verification.graph.nodes import ROUND
+from regretcheck.verification.outcome import Evidence, Outcome, Searched, Verdict
+from regretcheck.verification.search.adversary import SCRIPTS, Adversary
+from regretcheck.verification.search.caps import caps
+from regretcheck.verification.search.effort import Effort
+from regretcheck.verification.search.moves import Moves
+from regretcheck.verification.search.scripts import drawn_scripts
+from regretcheck.verification.search.sizes import LADDER, Sizes
+from regretcheck.verification.search.space import Point, Space
+from regretcheck.verification.shrinking.witnesses import shrunk
+from regretcheck.verification.witness import Witness
+
 from .recorded import Programs, Recorded
-from .shrink import shrunk
 from .trial import UNJUDGED, Trial, answered, attempt, evidence
 
 # Work in nanoseconds. Python code is slow to run, so a second of effort buys it two.

@@ -8,17 +8,18 @@ from typing import Any
 import jax
 import numpy as np
 
-from ...algorithms.blackbox import BlackBox
-from ...bounds.claim import Claim
-from ...bounds.domains import Reals
-from ...bounds.quantities import NextPlay, OfPlay, Play
-from ..certifier.arithmetic import Balls
-from ..certifier.certify import FIRST_BITS
-from ..certifier.machine import Machine
-from ..tracing.program import NeedsFixedHorizon, Program
-from ..tracing.tape import END, ROUND, START, Node, Untraceable, array, each, needed, select
-from ..tracing.values import Value
-from ..witness import Witness
+from regretcheck.algorithms.blackbox import BlackBox
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.domains import Reals
+from regretcheck.bounds.quantities import NextPlay, OfPlay, Play
+from regretcheck.verification.certifier.arithmetic import Balls
+from regretcheck.verification.certifier.certify import FIRST_BITS
+from regretcheck.verification.certifier.machine import Machine
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable, array, each, needed, select
+from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
+from regretcheck.verification.tracing.values import Value
+from regretcheck.verification.witness import Witness
+
 from . import boxed_plays
 
 # No formula can spell these names. PLAYS holds a round's play, and the next one after its update.

@@ -11,13 +11,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from ...algorithms.blackbox import called
-from ...bounds.errors import failure
-from .. import clock
-from ..certifier.machine import Machine
-from ..tracing.tape import ROUND, Node, Special, rational
-from ..tracing.values import Value
-from ..witness import Witness
+from regretcheck.algorithms.blackbox import called
+from regretcheck.bounds.errors import failure
+from regretcheck.verification import clock
+from regretcheck.verification.certifier.machine import Machine
+from regretcheck.verification.graph.nodes import ROUND, Node, Special, rational
+from regretcheck.verification.tracing.values import Value
+from regretcheck.verification.witness import Witness
+
 from .recorded import PLAYS, Recorded, leaves
 
 FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")

@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from ...bounds.claim import Claim
-from ..certifier.arithmetic import Balls, Number
-from ..certifier.certify import FIRST_BITS, Finding, certify, evaluate
-from ..outcome import Evidence
-from ..tracing.tape import NO_VALUE, ROUND, Special
-from ..witness import Witness
+from regretcheck.bounds.claim import Claim
+from regretcheck.verification.certifier.arithmetic import Balls, Number
+from regretcheck.verification.certifier.certify import FIRST_BITS, Finding, certify, evaluate
+from regretcheck.verification.graph.nodes import NO_VALUE, ROUND, Special
+from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.witness import Witness
+
 from .allowance import UNBOUNDED, Noisy, allowances, least_allowance, reference_spreads
 from .recorded import Programs, Recorded
 from .running import Record, Run

@@ -14,7 +14,7 @@ import mpmath
 import numpy as np
 from flint import arb, fmpq
 
-from ..tracing.tape import FUNCTIONS, NO_VALUE, ONE, RATIONAL, ZERO, Special, truth
+from regretcheck.verification.graph.nodes import FUNCTIONS, NO_VALUE, ONE, RATIONAL, ZERO, Special, truth
 
 UNDEFINED, INDETERMINATE, UNKNOWN = Special.UNDEFINED, Special.INDETERMINATE, Special.UNKNOWN
 Number = Any

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from flint import arb, ctx, fmpq
 
-from ..tracing.program import Program
-from ..tracing.tape import END, NO_VALUE, ONE, ROUND, START, Node, Special
-from ..witness import Witness
+from regretcheck.verification.graph.nodes import END, NO_VALUE, ONE, ROUND, START, Node, Special
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.witness import Witness
+
 from .arithmetic import UNKNOWN, Balls, Digits, Number
 from .enclosure import Enclosure
 from .finding import Finding, Status

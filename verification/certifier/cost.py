@@ -1,7 +1,8 @@
 """About how long a run in Arb takes. That sets how far the precision may rise, and decides nothing."""
 
-from ..tracing.program import Program
-from ..tracing.tape import ROUND
+from regretcheck.verification.graph.nodes import ROUND
+from regretcheck.verification.tracing.tracer import Program
+
 from .certify import FIRST_BITS, MAX_BITS
 
 PER_OPERATION = 900  # nanoseconds in Arb at the first precision

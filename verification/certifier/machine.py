@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 from flint import fmpq
 
-from .. import clock
-from ..tracing.program import Program
-from ..tracing.tape import END, LEAVES, ROUND, START, Node, rational
-from ..witness import Witness
+from regretcheck.verification import clock
+from regretcheck.verification.graph.nodes import END, LEAVES, ROUND, START, Node, rational
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.witness import Witness
+
 from .arithmetic import Arithmetic, Number
 
 BLOCK = 512  # operations between two looks at the clock: under a second at the highest precision

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from flint import arb, ctx
 
-from ..tracing.constants import FLOAT32_RESIDUE, LEAST_SLACK, slack
-from ..tracing.tape import Node
+from regretcheck.verification.graph.nodes import Node
+from regretcheck.verification.tracing.constants import FLOAT32_RESIDUE, LEAST_SLACK, slack
+
 from .finding import Finding
 
 Moves = Mapping[Node, float]  # each constant is multiplied by 1 + its move

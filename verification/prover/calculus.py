@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from flint import arb, fmpq
 
+from .algebra import Algebra
 from .boxes import Cover, Zero, cut
-from .goals import Goal, any_succeeds
-from .hints import nearby
+from .goals import Goal, Level, any_succeeds
+from .hints import Hints, nearby
 from .intervals import Box, Interval, OnBox
 from .regions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, linear
 from .terms import Term
 from .work import GiveUp
-
-if TYPE_CHECKING:
-    from .rules import Prover
 
 MAX_ORDER = 24  # of a zero
 _KINDS = {"tight", "slack"}  # f is 0 at the point that an argument starts from, or it is not
@@ -27,8 +25,24 @@ def _in_scope(hint: Term, goal: Goal) -> bool:
     return set(hint.variables) <= {*goal.f.variables, *goal.region.variables}
 
 
+class Rules(Protocol):
+    """The prover, to which these rules hand their premises."""
+
+    algebra: Algebra
+    hints: Hints
+    level: Level
+
+    def has(self, region: Region, f: Term, signs: frozenset[int], depth: int) -> bool: ...
+
+    def holds(self, region: Region, f: Term, strict: bool, depth: int) -> bool: ...
+
+    def on_each(self, parts: list[Region], f: Term, signs: frozenset[int], depth: int) -> bool: ...
+
+    def sides(self, region: Region, p: Term, depth: int) -> list[tuple[int, Region]]: ...
+
+
 class Calculus:
-    def __init__(self, prover: "Prover") -> None:
+    def __init__(self, prover: Rules) -> None:
         self.prover, self.algebra, self.hints, self.level = prover, prover.algebra, prover.hints, prover.level
 
     def attempts(self, goal: Goal, kind: str) -> Iterator[Callable[[], bool]]:

@@ -9,18 +9,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from ...bounds.claim import Claim
-from ...bounds.domains import Size
-from ...bounds.errors import InputError
-from ...bounds.formula import Relation
-from ...bounds.quantities import Fixed, mentions
-from ..blackbox import boxed_plays
-from ..certifier.certify import certify
-from ..examine import traced
-from ..outcome import Evidence, Outcome
-from ..tracing.program import Program
-from ..tracing.tape import END, ROUND, START, Node, Untraceable
-from ..witness import Witness
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.domains import Size
+from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.formula import Relation
+from regretcheck.bounds.quantities import Fixed, mentions
+from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.certifier.certify import certify
+from regretcheck.verification.deciding.examine import traced
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable
+from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.witness import Witness
+
 from .execution import Obligation
 from .induction import Induction
 from .obligations import Settled, Values, settle, shortened

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
-from ..certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
-from ..tracing.tape import NO_VALUE, Node, Special
+from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
+from regretcheck.verification.graph.nodes import NO_VALUE, Node, Special
+
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
 from .rules import Prover
 from .terms import Term

@@ -12,7 +12,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from ..tracing.tape import rational
+from regretcheck.verification.graph.nodes import rational
+
 from .algebra import Algebra
 from .intervals import LINE, Interval, function
 from .regions import Region

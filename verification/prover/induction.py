@@ -14,14 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...bounds.domains import Ball, Simplex
-from ...bounds.errors import InputError
-from ...bounds.formula import Formula, Relation
-from ..certifier.arithmetic import Number
-from ..tracing import formulas
-from ..tracing.program import Program
-from ..tracing.tape import ROUND, START, Node, array
-from ..tracing.values import Comparison, Input, Value
+from regretcheck.bounds.domains import Ball, Simplex
+from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.formula import Formula, Relation
+from regretcheck.verification.certifier.arithmetic import Number
+from regretcheck.verification.graph.nodes import ROUND, START, Node, array
+from regretcheck.verification.tracing import formulas
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.values import Comparison, Input, Value
+
 from .execution import Line, Obligation
 from .obligations import Settled, settle, shortened
 from .points import Values, is_false, truths

@@ -11,7 +11,8 @@ from typing import Literal
 
 from flint import ctx, fmpq
 
-from ..tracing.tape import Special, needed, rational
+from regretcheck.verification.graph.nodes import Special, needed, rational
+
 from .algebra import Algebra
 from .execution import SIGNS, Case, Line, Obligation
 from .goals import Level

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from flint import arb, ctx, fmpq
 
-from ..certifier.arithmetic import UNDEFINED, Balls, Number
-from ..tracing.tape import Node, needed
-from ..tracing.values import Comparison
+from regretcheck.verification.certifier.arithmetic import UNDEFINED, Balls, Number
+from regretcheck.verification.graph.nodes import Node, needed
+from regretcheck.verification.tracing.values import Comparison
+
 from .execution import Line, Obligation
 from .work import GiveUp, Work
 

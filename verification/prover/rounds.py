@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from flint import fmpq
 
-from ...bounds.domains import Integers
-from ..tracing.program import Program
-from ..tracing.tape import ROUND, START, Node, needed
-from ..tracing.values import Comparison, Input
+from regretcheck.bounds.domains import Integers
+from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.values import Comparison, Input
+
 from .execution import Line
 from .work import GiveUp, Work
 

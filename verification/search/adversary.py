@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...bounds.claim import Claim
-from ..tracing.program import NeedsFixedHorizon, Program
-from ..tracing.tape import Untraceable
+from regretcheck.bounds.claim import Claim
+from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
+
 from .effort import Effort
 from .ladder import PER_COMPILED_OPERATION, Ladder
 from .objective import INFEASIBLE
+from .scripts import drawn_scripts
 from .sizes import GROWTH, LADDER, Sizes
 from .space import Point
-from .strategies import drawn_scripts
 
 FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
 MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that

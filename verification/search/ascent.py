@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..tracing.tape import Tape, array, each, fold, select
-from .native import LANES, Kernel
+from regretcheck.verification.floats.kernel import LANES, Kernel
+from regretcheck.verification.graph.nodes import Tape, array, each, fold, select
+
 from .objective import INFEASIBLE, Batch, Objective
 from .space import Point
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...bounds.domains import Box, PositiveDefinite, Size
-from ..tracing.program import Program
+from regretcheck.bounds.domains import Box, PositiveDefinite, Size
+from regretcheck.verification.tracing.tracer import Program
+
 from .effort import Effort
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ...bounds.domains import Ball, Box, Domain, Integers, PositiveDefinite, Simplex
-from ..tracing.tape import Node, Nodes, array, each, fold
+from regretcheck.bounds.domains import Ball, Box, Domain, Integers, PositiveDefinite, Simplex
+from regretcheck.verification.graph.nodes import Node, Nodes, array, each, fold
 
 Limits = Mapping[str, Any]
 GAP = 1e-12  # how near an open end the search goes

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from ...bounds.errors import InputError, unknown
+from regretcheck.bounds.errors import InputError, unknown
 
 # Seconds of counted work. An ordinary core takes about as long.
 PROFILES = {"quick": 0.5, "default": 2.5, "thorough": 25.0}

@@ -7,15 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tracing.program import Program
+from regretcheck.verification.floats.kernel import LANES
+from regretcheck.verification.tracing.tracer import Program
+
 from .ascent import Ascent, Style
 from .effort import Effort
 from .moves import Moves
-from .native import LANES
 from .objective import INFEASIBLE, Batch, Objective
 from .reactive import Reactive
+from .scripts import Script
 from .space import Point
-from .strategies import Script
 
 # The Python around the kernels, in the nanoseconds of `Objective.cost`.
 PER_MOVE, PER_BATCH, PER_STEP, PER_COMPILED_OPERATION = 40e3, 300e3, 25e3, 250e3

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .scripts import Script
 from .space import Point, Space
-from .strategies import Script
 
 PERIODS = (1, 1, 2, 2, 2, 2, 3, 4, 4, 6, 8, 12, 16)
 

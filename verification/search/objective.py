@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tracing.program import Program
-from ..tracing.tape import END, ROUND, START, Node, each, needed, select
+from regretcheck.verification.floats.adjoint import ROUNDING, pull_back
+from regretcheck.verification.floats.kernel import LANES, Kernel
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, each, needed, select
+from regretcheck.verification.tracing.tracer import Program
+
 from . import scores
-from .adjoint import ROUNDING, pull_back
-from .native import LANES, Kernel
 from .space import Point, Space
 
 INFEASIBLE = -1e12  # merits below this belong to points that break a hypothesis

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tracing.tape import fold, needed
-from .native import Kernel
+from regretcheck.verification.floats.kernel import Kernel
+from regretcheck.verification.graph.nodes import fold, needed
+
 from .objective import Batch, Objective, packed, unpacked
 from .space import Point, Rewriter
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..tracing.tape import START, Node, Special, array, each, fold, select
-from ..tracing.values import Comparison
+from regretcheck.verification.graph.nodes import START, Node, Special, array, each, fold, select
+from regretcheck.verification.tracing.values import Comparison
 
 SLACK = 1e-14  # rounding that a hypothesis is forgiven here; the certifier forgives none
 UNDERFLOW = 1e-280  # below this, a value may be a large multiple of one that lost its digits

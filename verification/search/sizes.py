@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...bounds.claim import Claim
-from ...bounds.domains import Size
-from ...bounds.errors import MAX_DIMENSION
-from ...bounds.formula import Formula, Relation
-from ..tracing import formulas
-from ..tracing.tape import Tape, Untraceable, array, fold, needed
-from ..tracing.values import Comparison
-from .native import Kernel, as_float
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.domains import Size
+from regretcheck.bounds.errors import MAX_DIMENSION
+from regretcheck.bounds.formula import Formula, Relation
+from regretcheck.verification.floats.kernel import Kernel, as_float
+from regretcheck.verification.graph.nodes import Tape, Untraceable, array, fold, needed
+from regretcheck.verification.tracing import formulas
+from regretcheck.verification.tracing.values import Comparison
+
 from .objective import packed, unpacked
 
 MAX_SEARCHED_ROUNDS = 10**6

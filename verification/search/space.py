@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import ctx
 
-from ...bounds.domains import Box
-from ..certifier.arithmetic import Balls
-from ..certifier.enclosure import Enclosure
-from ..certifier.machine import Machine
-from ..tracing.program import Program
-from ..tracing.tape import ROUND, START, Node, Special, array, each, needed
-from ..tracing.values import Comparison, Input
-from ..witness import Witness
+from regretcheck.bounds.domains import Box
+from regretcheck.verification.certifier.arithmetic import Balls
+from regretcheck.verification.certifier.enclosure import Enclosure
+from regretcheck.verification.certifier.machine import Machine
+from regretcheck.verification.graph.nodes import ROUND, START, Node, Special, array, each, needed
+from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.values import Comparison, Input
+from regretcheck.verification.witness import Witness
+
 from .charts import Chart, Whole, chart
 
 

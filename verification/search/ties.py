@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..witness import Witness
+from regretcheck.verification.witness import Witness
+
 from .ladder import Ladder
 from .objective import INFEASIBLE
 from .space import Point

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ...bounds.formula import simple_fraction
-from .tape import Node, Tape, Untraceable, array
+from regretcheck.bounds.formula import simple_fraction
+from regretcheck.verification.graph.nodes import Node, Tape, Untraceable, array
 
 SHORT = 7  # digits. A computed float is so short by chance once in 10^9
 MAX_RECIPROCAL = 10**5  # 1/n is simple up to here. Smaller powers of two are what cancellation leaves in float32

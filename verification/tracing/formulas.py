@@ -13,10 +13,24 @@ import numpy as np
 import sympy
 from flint import fmpq
 
-from ...bounds.errors import InputError
-from ...bounds.formula import Formula
-from ...bounds.parser import INDICATORS
-from .tape import END, ROUND, START, Node, Nodes, Special, Tape, array, each, fold, quotient, select, sign
+from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.formula import Formula
+from regretcheck.bounds.parser import INDICATORS
+from regretcheck.verification.graph.nodes import (
+    END,
+    ROUND,
+    START,
+    Node,
+    Nodes,
+    Special,
+    Tape,
+    array,
+    each,
+    fold,
+    quotient,
+    select,
+    sign,
+)
 
 OF_NOTHING = {"sum": 0, "max": -math.inf, "min": math.inf}
 

@@ -7,10 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from ...bounds.errors import InputError, failure, users_line
+from regretcheck.bounds.errors import InputError, failure, users_line
+from regretcheck.verification.graph.nodes import Tape, Untraceable
+
 from .lowering import lower
 from .purity import Snapshot, draws
-from .tape import Tape, Untraceable
 from .values import Value
 
 Step = Callable[[], Any]

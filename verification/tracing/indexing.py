@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from jax import lax
 
+from regretcheck.verification.graph.nodes import Nodes, Special, Tape, Untraceable, array, each, select
+
 from .constants import constants
-from .tape import Nodes, Special, Tape, Untraceable, array, each, select
 
 
 def choose(index: Nodes, cases: Sequence[Nodes], first: int = 0) -> Nodes:

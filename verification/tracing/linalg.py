@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from regretcheck.verification.graph.nodes import Nodes, Special, array, each, fold, select
+
 from .indexing import choose
-from .tape import Nodes, Special, array, each, fold, select
 
 
 def cholesky(A: np.ndarray) -> np.ndarray:

@@ -11,11 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Literal
 
-from ...algorithms import primitives, spectral
-from .. import clock
-from . import indexing, linalg
-from .constants import constants
-from .tape import (
+from regretcheck.algorithms import primitives, spectral
+from regretcheck.verification import clock
+from regretcheck.verification.graph.nodes import (
     FUNCTIONS,
     MAX_OPERATIONS,
     Node,
@@ -30,6 +28,9 @@ from .tape import (
     select,
     sign,
 )
+
+from . import indexing, linalg
+from .constants import constants
 
 LOG10_E = 0.4342944819032518  # JAX's log10 multiplies the natural logarithm by this
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ...bounds.errors import in_a_library
+from regretcheck.bounds.errors import in_a_library
 
 _ATOMS = (int, float, complex, str, bytes, type(None), np.generic)
 # These hold no state of a learner's, but many have caches or buffers that change whenever they are used.

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ...algorithms.learner import Learner
-from ...bounds.errors import InputError
+from regretcheck.algorithms.learner import Learner
+from regretcheck.bounds.errors import InputError
 
 Named = Mapping[str, Any]
 
@@ -39,7 +39,7 @@ def _marked(learner: Learner, name: str) -> Learner:
     """The same learner, with a mark on its plays by which they are held to their domain."""
     import jax
 
-    from ...algorithms.primitives import played
+    from regretcheck.algorithms.primitives import played
 
     def predict(state: Any, *seen: Any, t: Any = None) -> Any:
         return jax.tree.map(lambda x: played.bind(jax.numpy.asarray(x), name=name), learner.play(t, state, *seen))

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from .tape import Node, fold
+from regretcheck.verification.graph.nodes import Node, fold
+
 from .values import Input
 
 # Of the domain's size. That is above what a float32 constant or an epsilon in a denominator explains.

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...bounds.domains import Ball, Box, Domain, Integers, PositiveDefinite, Simplex
-from .tape import ROUND, Node, Nodes, array, each, fold, select
+from regretcheck.bounds.domains import Ball, Box, Domain, Integers, PositiveDefinite, Simplex
+from regretcheck.verification.graph.nodes import ROUND, Node, Nodes, array, each, fold, select
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,63 @@
+"""Checking a claim from Python."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.usage import check_usage
+from regretcheck.claims import targets
+from regretcheck.data import certificates
+from regretcheck.verification.deciding.judge import decide
+from regretcheck.verification.exclusive import exclusively
+from regretcheck.verification.prover.claims import attempt
+from regretcheck.verification.witness import Witness
+
+from .results import Result
+
+
+@exclusively()
+def check(
+    claim: Claim | str | Path,
+    *,
+    seed: int = 0,
+    effort: str = "default",
+    budget: float | None = None,
+    out: str | Path | None = None,
+    steps: bool = False,
+    shrink: bool = True,
+    known: Sequence[Witness] = (),
+    progress: Callable[[float, str], None] | None = None,
+) -> Result:
+    """Attack a claim, and certify what is found.
+
+    Args:
+        claim: a `Claim`, a catalogue id, or `FILE.py::NAME`.
+        seed: with the same seed and no budget, the result is the same.
+        effort: "quick", "default" or "thorough".
+        budget: search for so many seconds instead.
+        out: a folder for the certificate of a refutation. By default none is written.
+        steps: attack each step of the proof too.
+        shrink: if false, return the first counterexample that is certified.
+        known: inputs to try before any search, such as earlier counterexamples.
+        progress: called with the share of the search done and what it is doing.
+    """
+    if not isinstance(seed, int):
+        raise InputError(f"a seed is an integer, not {seed!r}")
+
+    def checked(claim: Claim, known: Sequence[Witness]) -> Result:
+        outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
+        started = time.monotonic()
+        outcome = attempt(claim, outcome)
+        outcome = replace(outcome, seconds=outcome.seconds + time.monotonic() - started)
+        return certificates.saved(Result(**vars(outcome)), out)
+
+    claim = targets.one(claim)
+    check_usage(claim)
+    result = checked(claim, known)
+    if not steps:
+        return result
+    lines = tuple(checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps)
+    return replace(result, steps=lines, seconds=result.seconds + sum(line.seconds for line in lines))

@@ -1,0 +1,1 @@
+"""Finding the claims that a user names or types."""

@@ -1,0 +1,41 @@
+"""prove a formula on its whole domain, or a claim for every horizon"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import Emit, add_changes, add_out, certificate_folder
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "formula", metavar="FORMULA", help="a relation between real variables, or a catalogue id or FILE.py::NAME"
+    )
+    add_changes(parser)
+    group = parser.add_argument_group("for every horizon")
+    group.add_argument("--potential", metavar="EXPR", help="a function of the claim's state between rounds")
+    group.add_argument(
+        "--invariant", action="append", default=[], metavar="RELATION", help="holds between rounds; repeatable"
+    )
+    parser.add_argument("--budget", type=float, metavar="SECONDS", help="stop after about this long")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the points that are tried (default 0)")
+    add_out(parser)
+
+
+def run(arguments: Namespace, emit: Emit) -> int:
+    from regretcheck.calls.proving import prove
+    from regretcheck.claims import targets
+    from regretcheck.claims.typed import formula_claim
+
+    text, changes = arguments.formula, arguments.changes
+    if any(sign in text for sign in "<>=≤≥⩽⩾≠") and ".py::" not in text and not text.endswith(".py"):
+        # Hypotheses may bring names of their own, so they are part of the formula and not changes to it.
+        assumed = [" == ".join(words) for how, *words in changes if how in ("assume", "set")]
+        claim = formula_claim(text, assumed)
+        changes = [change for change in changes if change[0] not in ("assume", "set")]
+    else:
+        claim = targets.one(text)
+    options = {key: getattr(arguments, key) for key in ("potential", "invariant", "budget", "seed")}
+    result = prove(claim.apply(changes), out=certificate_folder(arguments), **options)
+    emit(str(result), result.to_json())
+    if result.verdict in ("survived", "undecided"):
+        return 3
+    return 0 if result else 1  # refuted, or proved though declared false

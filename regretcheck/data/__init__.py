@@ -1,0 +1,1 @@
+"""Reading users' sequences, and writing ours."""

@@ -1,0 +1,138 @@
+"""Counterexamples as versioned JSON files."""
+
+import hashlib
+import itertools
+import json
+import os
+import re
+import warnings
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from flint import ctx
+
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.errors import MAX_DIGITS, InputError
+from regretcheck.claims.typed import TYPED, in_full
+from regretcheck.reports.record import Record
+from regretcheck.verification.certifier.certify import MAX_BITS
+from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.storage import write_atomically
+from regretcheck.verification.witness import Witness
+
+R = TypeVar("R", bound=Record)
+
+FORMAT, VERSION = "regretcheck certificate", 1
+MAX_BYTES, MAX_VALUES = 2**29, 2 * 10**7
+_FRACTION = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([0-9]{{1,{MAX_DIGITS}}}))?")
+
+
+def as_text(claim: Claim, evidence: Evidence) -> str:
+    finding, origin = evidence.finding, claim.origin
+    assert finding.small and finding.large
+    with ctx.workprec(finding.bits):
+        sides = [side.ball().str(60) for side in (finding.small, finding.large)]
+    lhs, rhs = sides[::-1] if claim.statement.flipped else sides
+    written = np.frompyfunc(lambda x: f"{x.numerator}/{x.denominator}", 1, 1)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "claim": {
+            "id": claim.id,
+            "statement": str(claim),
+            "catalogue": origin.name if origin and not origin.file and origin != TYPED else None,
+            "file": origin.file if origin else None,
+            "name": origin.name if origin and origin.file else None,
+            "changes": claim.changes,
+            "formula": in_full(claim),
+        },
+        "sizes": evidence.witness.sizes,
+        "round": finding.round,
+        "lhs": lhs,
+        "rhs": rhs,
+        "precision": finding.bits,
+        "fingerprint": evidence.fingerprint,
+        "inputs": {name: np.asarray(written(x), dtype=object).tolist() for name, x in evidence.witness.inputs.items()},
+    }
+    return "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()) + "\n}\n"
+
+
+def saved(result: R, folder: str | Path | None) -> R:
+    """The result with its certificate written, if it has one. The name is taken from the content."""
+    if folder is None or result.verdict != "refuted" or result.evidence is None:
+        return result
+    text = as_text(result.claim, result.evidence)
+    stem = re.sub(r"[^A-Za-z0-9_]+", "-", result.claim.id).strip("-")[:80] or "claim"
+    stem += f"-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    path = Path(folder) / f"{stem}.json"
+    try:
+        for copy in itertools.count(2):  # a file of that name with other content is the user's by now
+            if not os.path.lexists(path) or (path.is_file() and path.read_text("utf-8", "replace") == text):
+                break
+            path = path.with_name(f"{stem}-{copy}.json")
+        write_atomically(path, text)
+    except OSError as error:  # the verdict is still worth having
+        warnings.warn(f"could not write the certificate {path}: {error.strerror}", stacklevel=2)
+        return result
+    return replace(result, certificate=path)
+
+
+def read(path: Path) -> tuple[dict[str, Any], Witness]:
+    """A certificate's document and its exact inputs. Nothing in it is trusted yet."""
+    try:
+        with path.open("rb") as file:  # a pipe or a device has no size to ask for
+            content = file.read(MAX_BYTES + 1)
+        # A parsed value takes some 80 bytes however short its text.
+        if len(content) > MAX_BYTES or sum(map(content.count, b",[{")) > MAX_VALUES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES} bytes or {MAX_VALUES} values")
+        document = json.loads(content)
+        if _field(document, "format", str) != FORMAT:
+            raise InputError(f"its format is not {FORMAT!r}")
+        if (version := _field(document, "version", int)) != VERSION:
+            raise InputError(f"it has format version {version}, and this release reads version {VERSION}")
+        if not 0 < _field(document, "precision", int) <= MAX_BITS:
+            raise InputError(f"its precision is not between 1 and the limit of {MAX_BITS} bits")
+        about = _field(document, "claim", dict)
+        _field(about, "statement", str)
+        for key in ("catalogue", "file", "name"):
+            _field(about, key, str, type(None))
+        if about.get("formula") is not None:
+            lines = [_field(about["formula"], "statement", str), *_field(about["formula"], "assume", list)]
+            if not all(isinstance(line, str) for line in lines):
+                raise InputError("an assumption is not a string")
+        for change in _field(about, "changes", list):
+            if not (isinstance(change, list) and change and all(isinstance(word, str) for word in change)):
+                raise InputError("a change is not a list of strings")
+        inputs = {name: _fractions(name, x) for name, x in _field(document, "inputs", dict).items()}
+        return document, Witness(_field(document, "sizes", dict), inputs)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a sound certificate: {error}") from None
+
+
+def _field(document: Any, key: str, *kinds: type) -> Any:
+    if not isinstance(document, dict) or key not in document:
+        raise InputError(f"it has no field {key!r}")
+    if type(document[key]) not in kinds:
+        raise InputError(f"its field {key!r} is not of type {kinds[0].__name__}")
+    return document[key]
+
+
+def _fractions(name: str, nested: Any) -> np.ndarray:
+    known: dict[str, Fraction] = {}
+
+    def exact(text: Any) -> Fraction:
+        if not isinstance(text, str):
+            raise InputError(f'the input {name} is not a rectangular array of "p/q" strings')
+        if text not in known:
+            match = _FRACTION.fullmatch(text)
+            if not match or not int(match[2] or 1):
+                raise InputError(f'the input {name} holds {text[:40]!r}, which is not a fraction "p/q"')
+            known[text] = Fraction(int(match[1]), int(match[2] or 1))
+        return known[text]
+
+    return np.asarray(np.frompyfunc(exact, 1, 1)(np.array(nested, dtype=object)), dtype=object)

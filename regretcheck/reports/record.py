@@ -1,0 +1,49 @@
+"""What a report is made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.deciding.trajectory import Trajectory, follow
+from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.outcome import Evidence, Outcome
+
+PLOTTED = 300  # rounds
+
+
+@dataclass(frozen=True, repr=False)
+class Record(Outcome):
+    """An outcome, with those of its proof's steps and the files that belong to it."""
+
+    certificate: Path | None = None
+    steps: tuple[Self, ...] = ()
+    read_from: tuple[Path, ...] = ()  # files of data, which no report may replace
+
+    @property
+    def failed_step(self) -> Self | None:
+        """The first step of the proof that was refuted."""
+        return next((step for step in self.steps if step.verdict == "refuted"), None)
+
+    @property
+    def ok(self) -> bool:
+        """Whether the claim came out as declared, and the proof of a true one stood."""
+        return super().ok and (
+            self.claim.expected == "refuted" or all(s.verdict in ("survived", "proved") for s in self.steps)
+        )
+
+    @property
+    def failed(self) -> bool:
+        """Whether it is decided, and not as declared."""
+        return not self.ok and (self.failed_step is not None or (self.verdict != "undecided" and not super().ok))
+
+    def trajectory(self) -> tuple[Evidence, Trajectory] | None:
+        """The run most worth drawing, and its rounds as the certifier computes them."""
+
+        runs = [run for run in (self.longest, self.evidence, self.widest) if run and run.witness.rounds > 1]
+        if not runs or self.verdict == "proved" or boxed_plays(self.claim):
+            return None
+        try:
+            return runs[0], follow(self.claim, runs[0], PLOTTED)
+        except Untraceable:
+            return None

@@ -1,0 +1,1 @@
+"""From candidates and proofs to a verdict."""

@@ -1,0 +1,1 @@
+"""The graph executed in floats, with its derivatives. Nothing here is trusted."""
