@@ -48,4 +48,6 @@ def library_adam(
         vh = {None: v / c2, "raw": peak / c2, "corrected": peak}[maximum_of]
         return domain.project(w - eta * divide(m / c1, jnp.sqrt(vh + eps_root) + eps)), m, v, peak
 
-    return Learner(init=lambda: (start, *jnp.zeros((3, len(start)))), predict=lambda state: state[0], update=update)
+    return Learner(
+        init=lambda: (start, *jnp.zeros((3, jnp.shape(start)[0]))), predict=lambda state: state[0], update=update
+    )

@@ -26,7 +26,7 @@ def aggregation(prior: Array, eta: Any, loss: Callable[[Array, Array], Array]) -
     It sees the forecasts, one row for each expert, and then learns y.
     """
     return Learner(
-        init=lambda: jnp.zeros(len(prior)),
+        init=lambda: jnp.zeros(jnp.shape(prior)),
         predict=lambda C, forecasts: jnp.tensordot(jax.nn.softmax(jnp.log(prior) - eta * C), forecasts, 1),
         update=lambda C, forecasts, y: C + jax.vmap(loss, (0, None))(forecasts, y),
     )

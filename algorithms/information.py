@@ -56,7 +56,7 @@ class MultivariateNormal(NamedTuple):
 
     def log_density(self, w: Array) -> Array:
         offset = w - self.mean
-        return -(offset @ solve(self.covariance, offset) + logdet(self.covariance) + len(w) * _log_two_pi()) / 2
+        return -(offset @ solve(self.covariance, offset) + logdet(self.covariance) + w.shape[0] * _log_two_pi()) / 2
 
 
 class NormalMixture(NamedTuple):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
@@ -18,12 +17,25 @@ def divide(a: ArrayLike, b: ArrayLike) -> Array:
 
 def logdet(A: Array) -> Array:
     """ln det A, for positive definite A."""
-    return 2 * jnp.log(jnp.diagonal(jnp.linalg.cholesky(A))).sum()
+    return primitives.logdet.bind(_matrices(A))
 
 
 def solve(A: Array, b: Array) -> Array:
     """A^-1 b, for positive definite A."""
-    return jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(A), True), b)
+    A, b = _matrices(A, b), jnp.asarray(b)
+    if A.ndim > 2:  # a batch, as in cho_solve
+        return jnp.vectorize(solve, signature="(d,d),(d)->(d)" if b.ndim < A.ndim else "(d,d),(d,k)->(d,k)")(A, b)
+    if b.ndim not in (1, 2) or b.shape[0] != A.shape[0]:
+        raise ValueError(f"solve needs a vector or a matrix with {A.shape[0]} rows, not the shape {b.shape}")
+    return primitives.solve.bind(A, b.astype(A.dtype).reshape(b.shape[0], -1)).reshape(b.shape)
+
+
+def _matrices(A: ArrayLike, *others: ArrayLike) -> Array:
+    """A in the type of float that all of them fit."""
+    A = jnp.asarray(A)
+    if A.ndim < 2 or A.shape[-1] != A.shape[-2]:
+        raise ValueError(f"a square matrix is needed, not the shape {A.shape}")
+    return A.astype(jnp.result_type(A, *map(jnp.asarray, others), 1.0))
 
 
 def approximately(x: Array) -> Array:

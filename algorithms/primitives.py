@@ -1,13 +1,18 @@
-"""Marks for the certifier, such as those of `approximately` and `enclose`. In floats each returns its first argument.
-
-They are JAX primitives so that they keep their meaning under `vmap`, `grad` and `jit`.
+"""Operations that the certifier must see whole. They are JAX primitives, so they keep their meaning under `vmap`,
+`grad` and `jit`.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 from jax import Array
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
+
+# Marks, such as those of `approximately` and `enclose`. In floats each returns its first argument.
 
 
 def _marker(name: str) -> Primitive:
@@ -24,10 +29,10 @@ slope = _marker("regretcheck_slope")  # the derivative of such a solution, of wh
 played = _marker("regretcheck_played")  # a play of the learner that has this `name`
 
 
-def _widen_batched(arguments: tuple[Array, Array], axes: tuple[int | None, ...], bound: str) -> tuple[Array, int]:
+def _batched(primitive: Primitive, arguments: tuple[Array, ...], axes: tuple[int | None, ...], **params: Any) -> Any:
     pairs = list(zip(arguments, axes, strict=True))
     size = next(x.shape[axis] for x, axis in pairs if axis is not None)
-    return widen.bind(*(batching.bdim_at_front(x, axis, size) for x, axis in pairs), bound=bound), 0
+    return primitive.bind(*(batching.bdim_at_front(x, axis, size) for x, axis in pairs), **params), 0
 
 
 def _widen_derivative(arguments: tuple[Array, Array], tangents: tuple[Any, Any], bound: str) -> tuple[Array, Array]:
@@ -41,5 +46,42 @@ for _unary in (midpoint, slope, played):
 ad.deflinear2(midpoint, lambda cotangent, _: [midpoint.bind(cotangent)])
 ad.deflinear2(slope, lambda cotangent, _: [slope.bind(cotangent)])
 ad.defjvp(played, lambda tangent, _, name: tangent)
-batching.primitive_batchers[widen] = _widen_batched
+batching.primitive_batchers[widen] = partial(_batched, widen)
 ad.primitive_jvps[widen] = _widen_derivative
+
+# Functions of the symmetric part of a matrix. Leading axes are a batch.
+
+
+def _on_matrices(name: str, function: Callable[..., Array], shape: Callable[..., tuple[int, ...]]) -> Primitive:
+    primitive = Primitive(name)
+    primitive.def_impl(function)
+    primitive.def_abstract_eval(lambda A, *rest: A.update(shape=shape(A, *rest), weak_type=False))
+    mlir.register_lowering(primitive, mlir.lower_fun(function, multiple_results=False))
+    batching.primitive_batchers[primitive] = partial(_batched, primitive)
+    return primitive
+
+
+def _solve(A: Array, B: Array) -> Array:
+    return jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(A), True), B)
+
+
+def _logdet(A: Array) -> Array:
+    return 2 * jnp.log(jnp.linalg.diagonal(jnp.linalg.cholesky(A))).sum(-1)
+
+
+def _eigenbasis(A: Array) -> Array:
+    return jnp.linalg.eigh(A).eigenvectors
+
+
+def _inverse(A: Array) -> Array:
+    return solve.bind(A, jnp.broadcast_to(jnp.eye(A.shape[-1], dtype=A.dtype), A.shape))
+
+
+solve = _on_matrices("regretcheck_solve", _solve, lambda A, B: B.shape)
+logdet = _on_matrices("regretcheck_logdet", _logdet, lambda A: A.shape[:-2])
+eigenbasis = _on_matrices("regretcheck_eigenbasis", _eigenbasis, lambda A: A.shape)  # near one, and exactly orthogonal
+
+ad.defjvp2(solve, lambda dA, X, A, B: solve.bind(A, -(dA + dA.mT) / 2 @ X), lambda dB, X, A, B: solve.bind(A, dB))
+ad.primitive_transposes[solve] = lambda cotangent, A, B: [None, solve.bind(A, ad.instantiate_zeros(cotangent))]
+ad.defjvp(logdet, lambda dA, A: (_inverse(A) * dA).sum((-2, -1)))
+ad.defjvp(eigenbasis, lambda dA, A: slope.bind(jax.jvp(_eigenbasis, [A], [dA])[1]))

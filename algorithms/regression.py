@@ -19,7 +19,7 @@ class RidgeState(NamedTuple):
 def ridge(L0: Array) -> Learner:
     """m_t = x_t' L_{t-1}^-1 s_{t-1}, for any positive definite L_0."""
     return Learner(
-        init=lambda: RidgeState(L0, jnp.zeros(len(L0))),
+        init=lambda: RidgeState(L0, jnp.zeros(jnp.shape(L0)[0])),
         predict=lambda state, x: x @ solve(state.L, state.s),
         update=lambda state, x, y: RidgeState(state.L + jnp.outer(x, x), state.s + y * x),
     )
@@ -33,7 +33,7 @@ def clipped_ridge(L0: Array, M: Any) -> Learner:
 
 def ridge_posterior(state: RidgeState, s: Any) -> MultivariateNormal:
     """The law of w given the rounds so far, for y ~ N(w'x, s^2) and the prior N(0, s^2 L_0^-1)."""
-    return MultivariateNormal(solve(state.L, state.s), s**2 * solve(state.L, jnp.eye(len(state.L))))
+    return MultivariateNormal(solve(state.L, state.s), s**2 * solve(state.L, jnp.eye(state.L.shape[0])))
 
 
 def bayesian_ridge(L0: Array, s: Any) -> Learner:

@@ -38,13 +38,13 @@ def online_newton_step(domain: ConvexSet, start: Array, gamma: Any, eps: Any) ->
         return MatrixState(project_in_norm(domain, state.w - solve(A, g) / gamma, A), A)
 
     return Learner(
-        init=lambda: MatrixState(start, eps * jnp.eye(len(start))), predict=lambda state: state.w, update=update
+        init=lambda: MatrixState(start, eps * jnp.eye(jnp.size(start))), predict=lambda state: state.w, update=update
     )
 
 
 def adagrad_full(domain: ConvexSet, start: Array, eta: Any, delta: Any) -> Learner:
     """With H_t = delta I + (sum g g')^(1/2), project w - eta H_t^-1 g_t in the norm of H_t."""
-    d = len(start)
+    d = jnp.size(start)
 
     def update(state: MatrixState, g: Array) -> MatrixState:
         A = state.A + jnp.outer(g, g)

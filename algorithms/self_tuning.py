@@ -33,13 +33,13 @@ class AdaHedgeState(NamedTuple):
 def _masses(L: Array, Delta: Array) -> Array:
     """exp(-eta (L - min L)) at eta = ln N / Delta. At Delta = 0 that is 1 on the leaders and 0 elsewhere."""
     lead = L - L.min()
-    return jnp.where(Delta > 0, jnp.exp(-jnp.log(len(L)) / Delta * lead), lead == 0)
+    return jnp.where(Delta > 0, jnp.exp(-jnp.log(L.shape[0]) / Delta * lead), lead == 0)
 
 
 def mix_loss(L: Array, Delta: Array, z: Array) -> Array:
     """-ln <w, exp(-eta z)> / eta at AdaHedge's weights and step, or its limit where Delta = 0."""
     shrinkage = _masses(L + z, Delta).sum() / _masses(L, Delta).sum()
-    return (L + z).min() - L.min() - Delta / jnp.log(len(L)) * jnp.log(shrinkage)
+    return (L + z).min() - L.min() - Delta / jnp.log(L.shape[0]) * jnp.log(shrinkage)
 
 
 def adahedge(N: int) -> Learner:

@@ -110,5 +110,5 @@ class Simplex(NamedTuple):
 def _nearest_of_mass(v: Array, mass: Any) -> Array:
     """The Euclidean projection on the non-negative vectors of this sum."""
     largest_first = -jnp.sort(-v)
-    shift = jnp.max((jnp.cumsum(largest_first) - mass) / jnp.arange(1, len(v) + 1))
+    shift = jnp.max((jnp.cumsum(largest_first) - mass) / jnp.arange(1, v.shape[0] + 1))
     return jnp.maximum(v - shift, 0)

@@ -1,19 +1,19 @@
 """Eigenvalues and functions of symmetric matrices, enclosed at repeated and zero eigenvalues too.
 
-Jacobi's method gives A = Q (diag(values) + E) Q'. Q is exactly orthogonal, whatever angles are picked, and
-each result is widened by what E can change. So convergence decides only how sharp a result is.
+Any orthogonal Q gives A = Q (diag(values) + E) Q', and each result is widened by what E can change. So how near Q
+comes to the eigenvectors decides only how sharp a result is.
 """
 
-import math
 from collections.abc import Callable
-from itertools import combinations
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from . import primitives
 from .numerics import approximately, enclose
+
+NEGLIGIBLE = 1e-15  # of the largest singular value. One below it may be 0, and is not divided by
 
 
 class Diagonalised(NamedTuple):
@@ -32,42 +32,13 @@ def widened(x: Array, radius: Array) -> Array:
     return enclose(x, lambda near: jnp.abs(near - x) + radius)
 
 
-def _rotation(a: Array, b: Array, off: Array) -> tuple[Array, Array]:
-    """A unit vector near the eigenvector of the smaller eigenvalue of [[a, off], [off, b]]."""
-    half, off = approximately((b - a) / 2), approximately(off)
-    size = jnp.maximum(jnp.abs(half), jnp.abs(off))
-    unit = jnp.where(size == 0, 1, size)  # squares of the unscaled numbers could underflow
-    h, o = jnp.where(size == 0, 1, half / unit), off / unit
-    tangent = approximately(o / (jnp.abs(h) + jnp.sqrt(h * h + o * o)))
-    c = 1 / jnp.sqrt(1 + tangent**2)
-    return jnp.where(half >= 0, c, tangent * c), jnp.where(half >= 0, -tangent * c, -c)
-
-
 def diagonalise(A: Array) -> Diagonalised:
-    """Jacobi's method on the symmetric part of A.
-
-    Each rotation also orders its two diagonal entries, which keeps convergence quadratic at repeated eigenvalues.
-    """
-    d = len(A)
-    pairs = list(combinations(range(d), 2))
-
-    def sweep(_: Any, carried: tuple[Array, Array]) -> tuple[Array, Array]:
-        B, Q = carried
-        for p, q in pairs:
-            c, s = _rotation(B[p, p], B[q, q], B[p, q])
-
-            def turned(M: Array, p: int = p, q: int = q, c: Array = c, s: Array = s) -> Array:
-                return M.at[:, p].set(c * M[:, p] + s * M[:, q]).at[:, q].set(c * M[:, q] - s * M[:, p])
-
-            B, Q = turned(turned(B).T), turned(Q)
-            B = jnp.where(jnp.tri(d, dtype=bool), B, B.T)  # one triangle is enough to compute
-        return B, Q
-
-    # One rotation is exact in two dimensions. In more, these sweeps give about 300 digits.
-    sweeps = 1 if d <= 2 else math.ceil(2 + 3 * math.log2(d))
-    B, Q = jax.lax.fori_loop(0, sweeps, sweep, ((A + A.T) / 2, jnp.eye(d)))
+    """Of the symmetric part of A."""
+    A = jnp.asarray(A + A.T) / 2
+    Q = primitives.eigenbasis.bind(A)
+    B = Q.T @ A @ Q
     values = approximately(jnp.diagonal(B))
-    return Diagonalised(values, Q, jnp.linalg.norm(B - jnp.diag(values)))
+    return Diagonalised(values, Q, jnp.linalg.norm(B - jnp.eye(A.shape[0]) * values))
 
 
 def eigh(A: Array) -> tuple[Array, Array]:
@@ -77,11 +48,37 @@ def eigh(A: Array) -> tuple[Array, Array]:
     Kahan), so prefer `matrix_function` and `sqrtm` to building f(A) from them.
     """
     values, Q, error = diagonalise(A)
-    rank = jnp.arange(len(A))
+    rank = jnp.arange(A.shape[0])
     apart = jnp.sign(rank[:, None] - rank) * (values[:, None] - values)
     gap = jnp.where(rank[:, None] == rank, 1 + jnp.abs(values).max(), apart).min(axis=1)
     anything = jnp.where((error == 0) & (gap == 0), 0, 2)
     return widened(jnp.sort(values), error), widened(Q, jnp.where(gap > 0, 3 * error / gap, anything))
+
+
+def singular_values(A: Array) -> Array:
+    """In descending order. Their squares are the eigenvalues of A'A, so Weyl's bound holds for those."""
+    A = A if A.shape[0] >= A.shape[1] else A.T
+    W = A @ primitives.eigenbasis.bind(A.T @ A)
+    gram = W.T @ W
+    # The lengths of W's columns, unlike roots of eigenvalues, are accurate in floats when they are small.
+    lengths = approximately(jnp.linalg.norm(W, axis=0))
+    error = jnp.linalg.norm(gram - jnp.eye(A.shape[1]) * lengths**2)
+    s = -jnp.sort(-lengths)
+    radius = jnp.where(s > 0, jnp.minimum(jnp.sqrt(error), error / s), jnp.sqrt(error))
+    return jnp.maximum(widened(s, radius), 0)
+
+
+def svd(A: Array, *, full_matrices: bool = False) -> tuple[Array, Array, Array]:
+    """U, s and V' with A = U diag(s) V'. A column of U is sharp only if its singular value is not negligible."""
+    m, n = A.shape
+    if not m >= n:
+        V, s, Ut = svd(A.T, full_matrices=full_matrices)
+        return Ut.T, s, V.T
+    s, V = singular_values(A), eigh(-A.T @ A)[1]
+    unit_vectors = widened(primitives.eigenbasis.bind(-A @ A.T), jnp.array(2.0))
+    positive = approximately(s) > NEGLIGIBLE * approximately(s[0])
+    U = jnp.where(positive, A @ V / jnp.where(positive, s, 1), unit_vectors[:, :n])
+    return jnp.hstack([U, unit_vectors[:, n:]]) if full_matrices else U, s, V.T
 
 
 def matrix_function(f: Callable[[Array], Array], A: Array, lipschitz: Any) -> Array:
@@ -98,6 +95,6 @@ def sqrtm(A: Array) -> Array:
     """
     parts = diagonalise(A)
     least = parts.values.min()
-    anywhere = jnp.sqrt(len(A) * parts.error)
+    anywhere = jnp.sqrt(A.shape[0] * parts.error)
     radius = jnp.where(least > 0, jnp.minimum(anywhere, parts.error / jnp.sqrt(least)), anywhere)
     return widened(parts.apply(lambda x: jnp.sqrt(jnp.maximum(x, 0))), radius)

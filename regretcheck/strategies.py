@@ -17,13 +17,13 @@ from regretcheck.verification.certifier.arithmetic import Balls
 from regretcheck.verification.certifier.certify import FIRST_BITS
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.deciding.examine import traced
-from regretcheck.verification.graph.nodes import ONE, START, Special, Untraceable
+from regretcheck.verification.graph.nodes import START, Untraceable
+from regretcheck.verification.graph.numbers import ONE, Special
+from regretcheck.verification.graph.program import Program
 from regretcheck.verification.search.scripts import Script, scripts
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, Sizes
 from regretcheck.verification.search.space import Point, Space
-from regretcheck.verification.tracing.tracer import Program
-from regretcheck.verification.tracing.values import Value
+from regretcheck.verification.tracing.programs import tracer
 from regretcheck.verification.witness import Witness
 
 __all__ = ["instances", "sequences"]
@@ -62,9 +62,17 @@ def instances(
     stated = targets.one(claim)
     plan = _plan(stated, min_rounds, max_rounds)
 
+    dtypes: dict[str, np.dtype] = {}
+
     @cache
     def space_at(*sizes: tuple[str, int]) -> Space:
-        return Space(traced(stated, dict(sizes)))
+        traced = tracer(stated, dict(sizes))
+        ruled = traced.arrays(
+            name for name in stated.reached() if isinstance(stated.definitions[name], Formula | Fixed)
+        )
+        parameters = {name: node for name, node in ruled.items() if node.stage == START}
+        dtypes.update((name, traced.value(name).dtype) for name in (*parameters, *traced.inputs))
+        return Space(Program(traced.graph(parameters), dense=False))
 
     spaces: dict[int, Space] = {}  # those whose one program serves every horizon
 
@@ -75,7 +83,7 @@ def instances(
         if "T" not in space.program.sizes:
             spaces[k] = space
         witness = space.witness(_point(space, script, T, noise), GRID, GRID)
-        return None if witness is None else _feasible(space.program, witness, exact)
+        return None if witness is None else _feasible(space.program, witness, None if exact else dtypes)
 
     noises = st.none() | st.integers(0, 2**32)
     longest = max(len(horizons) for _, horizons in plan)
@@ -114,17 +122,13 @@ def _point(space: Space, script: Script, T: int, noise: int | None) -> Point:
     return Point(coordinates[0], coordinates[1])
 
 
-def _feasible(program: Program, witness: Witness, exact: bool) -> dict[str, Any] | None:
-    """The instance with the parameters that rules give, or None unless every condition is certain."""
-    claim = program.claim
-    rules = {
-        name: value
-        for name in claim.reached()
-        if isinstance(claim.definitions[name], Formula | Fixed)
-        and isinstance(value := program.value(name), Value)
-        and all(node.stage == START for node in value.nodes.flat)
-    }
-    conditions, outputs = [node for _, node in program.conditions], [n for x in rules.values() for n in x.nodes.flat]
+def _feasible(program: Program, witness: Witness, dtypes: dict[str, np.dtype] | None) -> dict[str, Any] | None:
+    """The instance with the parameters that rules give, or None unless every condition is certain.
+
+    With no `dtypes` it stays exact.
+    """
+    conditions = [node for _, node in program.conditions]
+    outputs = [node for rule in program.named.values() for node in rule.flat]
     with ctx.workprec(FIRST_BITS):
         machine = Machine(program, conditions + outputs, Balls(FIRST_BITS))
         for stage, _ in machine.run(witness):
@@ -133,11 +137,11 @@ def _feasible(program: Program, witness: Witness, exact: bool) -> dict[str, Any]
         balls = {node: Enclosure.of(machine[node]) for node in outputs if not isinstance(machine[node], Special)}
     numbers = {node: float(ball) if ball.radius or ball.exponent else ball.midpoint for node, ball in balls.items()}
     found = dict(witness.inputs)
-    for name, value in rules.items():
-        if all(node in numbers for node in value.nodes.flat):
-            found[name] = np.asarray(np.frompyfunc(numbers.get, 1, 1)(value.nodes), dtype=object)
-    if not exact:
-        found = {name: x.astype(program.value(name).dtype) for name, x in found.items()}
+    for name, rule in program.named.items():
+        if all(node in numbers for node in rule.flat):
+            found[name] = np.asarray(np.frompyfunc(numbers.get, 1, 1)(rule), dtype=object)
+    if dtypes is not None:
+        found = {name: x.astype(dtypes[name]) for name, x in found.items()}
     return witness.sizes | {name: x if x.ndim else x.item() for name, x in found.items()}
 
 

@@ -109,6 +109,19 @@ jax.grad(lambda v: jnp.clip(v, -1, 1).sum())(x); jax.grad(lambda v: lax.stop_gra
 jax.grad(lambda v: v[k].sum())(x); jax.grad(lambda v: jnp.where(v > 0, jnp.sqrt(v), 0).sum())(x)
 jax.grad(lambda v: la.norm(v, 1))(x); jax.grad(lambda v: la.norm(v, inf))(x); jax.grad(lambda M: M.max(0) @ x[:3])(A)
 jax.grad(lambda M: la.slogdet(M @ M.T + jnp.eye(3))[1])(A); jax.grad(lambda v: la.solve(A, v[:3]).sum())(x)
+la.svdvals(A); la.svdvals(A[:2]); la.norm(A, 2); la.norm(A, "nuc"); la.pinv(A); la.pinv(A[:2]); la.lstsq(A, x[:3])[0]
+la.matrix_rank(A); la.cond(A + 9 * jnp.eye(3)); abs(la.svd(A[:2] + jnp.eye(2, 3) / 3, full_matrices=False)[0])
+jsp.linalg.lu_solve(jsp.linalg.lu_factor(A), x[:3]); abs(la.qr(A)[1]); jsp.linalg.expm(A); jnp.convolve(x, y)
+lax.top_k(x, 2)[0]; lax.top_k(x, 2)[1]; lax.top_k(A, 1)[0]; jnp.partition(x, 1)[1]; jnp.lexsort((x, y))
+jnp.searchsorted(jnp.sort(x), y); jnp.searchsorted(jnp.sort(x), y, side="right"); jnp.digitize(y, jnp.arange(3.0))
+jnp.interp(x, jnp.arange(4.0), y); lax.cumlogsumexp(x); jnp.arcsin(x / 4); jnp.arccos(x / 4); jnp.arccosh(x)
+jnp.arctan2(x, y); jnp.copysign(x, y); sp.ndtr(x); sp.log_ndtr(x); jsp.stats.norm.cdf(x); jsp.stats.norm.sf(x, 1, 2)
+sp.gamma(abs(x) + 1); sp.factorial(abs(k)); sp.betaln(abs(x) + 1, abs(y) + 1); sp.digamma(abs(x) + 1); sp.erfinv(x / 9)
+lax.while_loop(lambda v: v.sum() < 5, lambda v: v + 1, x); lax.fori_loop(0, k[0], lambda i, v: v + i, x)
+lax.while_loop(lambda s: (s[0] < 3) & (s[1] < 2), lambda s: (s[0] + 1, s[1] + 0.75), (0, x[0]))[1]
+jax.vmap(lambda a: lax.while_loop(lambda v: v < 5, lambda v: v + 2, a))(x); jax.grad(lambda v: jnp.sort(v) @ y)(x)
+jax.grad(lambda v: jnp.diag(v).sum())(x); jax.grad(lambda M: al.logdet(M @ M.T + jnp.eye(3)))(A)
+jax.grad(lambda M: al.solve(M @ M.T + jnp.eye(3), x[:3]).sum())(A); jax.vmap(al.solve, (None, 0))(A @ A.T + 1, A)
 """
 
 _ONE, _TWO, _VECTOR = OF_ONE_NUMBER.split(), OF_TWO_NUMBERS.split(), OF_A_VECTOR.split()

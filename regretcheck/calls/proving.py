@@ -25,7 +25,7 @@ from regretcheck.verification.outcome import Outcome
 from regretcheck.verification.prover import claims
 from regretcheck.verification.prover.induction import Failure, Induction
 from regretcheck.verification.prover.work import Exhausted, GiveUp, Work
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.tracer import Tracer
 
 from .results import Result
 
@@ -130,7 +130,7 @@ def _by_induction(claim: Claim, potential: Any, invariants: Sequence[Relation], 
         raise InputError(f"a potential proves a claim at fixed dimensions; fix them, as with {example}")
     try:
         phi = None if potential is None else formula(name)
-        failure = Induction(Program(extended, sizes), work, seed, phi, invariants, through).failure()
+        failure = Induction(Tracer(extended, sizes), work, seed, phi, invariants, through).failure()
     except (GiveUp, Untraceable) as error:
         return Outcome(claim, "survived", f"the argument cannot be followed: {error}")
     except Exhausted:

@@ -13,6 +13,7 @@ from regretcheck.claims.typed import from_full
 from regretcheck.data.certificates import read
 from regretcheck.verification import clock
 from regretcheck.verification.deciding.examine import examine
+from regretcheck.verification.graph.frozen import differ
 from regretcheck.verification.graph.nodes import Untraceable
 
 from .results import Result
@@ -49,7 +50,7 @@ def replay(
             findings = [examine(version, witness) for version in versions]
         failing = next((e.finding for e in findings if e.finding.status != "violated"), None)
         reason = "" if failing is None else f"the certificate does not verify: {failing.explained()}"
-        if not reason and findings[0].fingerprint != document.get("fingerprint"):
+        if not reason and differ(findings[0].fingerprint, str(document.get("fingerprint"))):
             reason = "the program differs from the one that made the certificate, but these inputs refute it too"
         result = Result(stated, "undecided" if failing else "refuted", reason, findings[0])
     except Untraceable as error:

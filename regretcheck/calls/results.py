@@ -42,7 +42,7 @@ class Result(Record):
         """The claim with its smallest and its widest counterexample. It needs amsmath and longtable."""
         from regretcheck.reports import latex
 
-        return latex.result(self)
+        return latex.written(self)
 
     def to_csv(self, path: str | Path | None = None, *, widest: bool = False) -> str:
         """The exact inputs, as `evaluate` reads them. With a path, they are written there too."""

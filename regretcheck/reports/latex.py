@@ -138,7 +138,7 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
     yield ""
 
 
-def result(result: "Record") -> str:
+def written(result: "Record") -> str:
     claim = result.claim
     picked = [name for name in claim.reached() if isinstance(claim.definitions[name], Size | Domain | EachRound)]
     title = f"{claim.title} ({report.name(claim)})" if claim.title else report.name(claim)
@@ -162,7 +162,7 @@ def result(result: "Record") -> str:
     else:
         lines += [text(f"It is {result.verdict}: {result.reason}."), ""]
     if (step := result.failed_step) is not None:
-        lines += [f"The first step of the proof that fails is {text(step.claim.id)}.", "", step.latex()]
+        lines += [f"The first step of the proof that fails is {text(step.claim.id)}.", "", written(step)]
     return "\n".join(lines)
 
 

@@ -158,8 +158,9 @@ def instance(claim: Claim, evidence: "Evidence") -> Rows:
         rows += [("left", lhs.text(digits)), ("right", rhs.text(digits))]
         if finding.status == "violated":
             about = "" if finding.ratio is None else f", ratio {ratio(finding.ratio)}"
+            opinion = "" if finding.arb_alone else "; mpmath agrees"
             rows.append(
-                ("margin", f"{finding.margin.text(4).lstrip('-')}{about} (Arb at {finding.bits} bits; mpmath agrees)")
+                ("margin", f"{finding.margin.text(4).lstrip('-')}{about} (Arb at {finding.bits} bits{opinion})")
             )
     return rows
 

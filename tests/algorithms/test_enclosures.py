@@ -10,7 +10,7 @@ from scipy import optimize, special
 from regretcheck import Claim, Reals
 from regretcheck.algorithms import Entropic, Euclidean, Logistic, convex_ftrl, sets
 from regretcheck.verification.certifier.certify import evaluate
-from regretcheck.verification.deciding.examine import traced
+from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
 
 DATA = np.random.default_rng(0).integers(-40, 41, (25, 2, 3)) / 8

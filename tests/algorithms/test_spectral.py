@@ -11,8 +11,8 @@ from regretcheck import Claim, Reals
 from regretcheck.algorithms import spectral
 from regretcheck.verification.certifier.arithmetic import UNKNOWN, Balls
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import rational
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.graph.numbers import rational
+from regretcheck.verification.tracing import programs
 from regretcheck.verification.witness import Witness
 
 TINY = Fraction(1, 10**20)
@@ -36,7 +36,9 @@ def orthogonal(d, seed):
 
 def encloser(function, d):
     """A call that gives the certifier's values of function(A), at so many bits."""
-    program = Program(Claim("entrywise(out) <= 0", where={"A": Reals((d, d)), "out": function}), {})
+    program = programs.traced(
+        Claim("entrywise(out) <= 0", where={"A": Reals((d, d)), "out": function}), {}, dense=False
+    )
 
     def enclosures(A, bits):
         machine = Machine(program, program.operations, Balls(bits))

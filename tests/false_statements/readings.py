@@ -12,6 +12,7 @@ import mpmath
 from flint import fmpq
 
 from regretcheck.verification.graph.nodes import Tape
+from regretcheck.verification.graph.ops import Op
 
 SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 ALLOWED = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}  # signs of left less right
@@ -143,4 +144,4 @@ class Graph(Reading):
 
     def call(self, name, args):
         """The operation as written, which the tape would otherwise simplify."""
-        return self.tape.new({"ln": "log", "both": "and"}.get(name, name), tuple(map(self.read, args)))
+        return self.tape.new(Op({"ln": "log", "both": "and"}.get(name, name)), tuple(map(self.read, args)))

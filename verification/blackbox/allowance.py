@@ -13,11 +13,12 @@ from fractions import Fraction
 import numpy as np
 from flint import arb, fmpq
 
-from regretcheck.bounds.domains import Integers
 from regretcheck.verification.certifier.arithmetic import Balls, Number
 from regretcheck.verification.certifier.certify import FIRST_BITS
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import FUNCTIONS, ROUND, ZERO, Special, Untraceable
+from regretcheck.verification.graph.nodes import ROUND, Untraceable
+from regretcheck.verification.graph.numbers import ZERO, Special
+from regretcheck.verification.graph.ops import INEXACT_IN_FLOATS, Op
 from regretcheck.verification.witness import Witness
 
 from .recorded import Recorded
@@ -27,7 +28,7 @@ NOISE, SAFETY = 32, 16  # in units of rounding; and the factor on the largest de
 TRUSTED = 0.6  # the share of a type's digits that count. Equivalent formulas differ in how many they lose
 SAMPLES = (1, 2, 4, 8, 24)  # a tie is then seen to fall both ways in all but one case in 16 million
 UNBOUNDED = 1e300
-_ROUNDED = {"add", "sub", "mul", "div", "square", "sqrt", "pow", "widen", *FUNCTIONS}
+_ROUNDED = INEXACT_IN_FLOATS | {Op.WIDEN}
 
 
 class Noisy(Balls):
@@ -42,7 +43,7 @@ class Noisy(Balls):
     def factor(self) -> float:
         return 1 + self.size * self.random.uniform(-1, 1)
 
-    def rule(self, op: str) -> Callable[..., Number]:
+    def rule(self, op: Op) -> Callable[..., Number]:
         exact = super().rule(op)
 
         def noisy(*operands: Number) -> Number:
@@ -53,7 +54,7 @@ class Noisy(Balls):
             size = abs(as_float(x))
             if not size < self.largest:
                 return Special.UNKNOWN
-            cancelled = op in ("add", "sub") and size < self.size * abs(as_float(operands[0]))
+            cancelled = op in (Op.ADD, Op.SUB) and size < self.size * abs(as_float(operands[0]))
             if (cancelled or size < self.smallest) and self.random.random() < 0.5:
                 return ZERO
             return (self.inexact(x) * self.factor()).mid()
@@ -62,7 +63,7 @@ class Noisy(Balls):
 
     def perturbed(self, program: Recorded, witness: Witness) -> Witness:
         shaken = np.frompyfunc(lambda x: Fraction(x) * Fraction(self.factor()), 1, 1)
-        real = [name for name, x in program.inputs.items() if not isinstance(x.domain, Integers)]
+        real = [name for name, x in program.inputs.items() if x.domain.kind != "integers"]
         changed = {name: np.asarray(shaken(witness.inputs[name])) for name in real if name in witness.inputs}
         return Witness(witness.sizes, witness.inputs | changed)
 

@@ -288,6 +288,6 @@ class Gate:
 
     def _result(self, verdict: Verdict, reason: str = "", evidence: Evidence | None = None) -> Outcome:
         sizes = {name: sorted(values) for name, values in self.searched.items()}
-        limits = tuple(caps(next(iter(self.programs.traced.values())), self.effort, sizes))
+        limits = tuple(caps(self.claim, next(iter(self.programs.traced.values())), self.effort, sizes))
         searched = Searched(self.effort.runs, sizes, self.seed, limits)
         return Outcome(self.claim, verdict, reason, evidence, searched=searched)

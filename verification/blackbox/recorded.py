@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
@@ -15,8 +15,14 @@ from regretcheck.bounds.quantities import NextPlay, OfPlay, Play
 from regretcheck.verification.certifier.arithmetic import Balls
 from regretcheck.verification.certifier.certify import FIRST_BITS
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable, array, each, needed, select
-from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
+from regretcheck.verification.graph.domains import Input
+from regretcheck.verification.graph.entrywise import array, each, select
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable, needed
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
+from regretcheck.verification.tracing.domains import described
+from regretcheck.verification.tracing.indexing import entry, stack
+from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Tracer
 from regretcheck.verification.tracing.values import Value
 from regretcheck.verification.witness import Witness
 
@@ -35,8 +41,52 @@ def _unfolded(x: Any) -> Any:
     """Fixed fractions, kept from constant folding: the box gets b2 rounded, so 1 - b2 must feel the noise too."""
     if not isinstance(x, Value):
         return x
-    hidden = np.frompyfunc(lambda n: n if n.exact is None or n.exact.q == 1 else each("widen", n, 0), 1, 1)
-    return Value(array(hidden(x.nodes)), x.dtype)
+    sources = needed([x.nodes])
+    has_fraction = any(node.exact is not None and node.exact.q != 1 for node in sources)
+    if not has_fraction or any(node.op is Op.INPUT for node in sources):
+        return x
+    return Value(each(Op.WIDEN, x.nodes, 0), x.dtype)
+
+
+class _Cut(Tracer):
+    """Traces a claim with inputs in place of the box's plays."""
+
+    def __init__(self, claim: Claim, sizes: Mapping[str, int], name: str, twin_name: str) -> None:
+        self.name, self.twin_name, self.looks_ahead = name, twin_name, False
+        self.play = cast(Play, claim.definitions[name])
+        self.box: BlackBox = claim.learner_of(self.play)
+        super().__init__(claim, sizes)
+
+    def given(self) -> list[Any]:
+        """What the box is made from, sees and learns, and then its reference's play and next play."""
+        seen, learned = ([self._numbers(self.name, x) for x in xs] for xs in (self.play.sees, self.play.learns))
+        twin = None
+        if self.box.reference is not None:
+            twin = Value(stack([self.nodes(self.twin_name), self._define("", NextPlay(self.twin_name)).nodes]))
+        self.nodes(self.name)
+        return [self._arguments(self.box), seen, learned, twin]
+
+    def _define(self, name: str, item: Any) -> Any:
+        if item is self.play:
+            return Value(entry(self._widened, 0))
+        if not isinstance(item, OfPlay) or item.play != self.name:
+            return super()._define(name, item)
+        if not isinstance(item, NextPlay):
+            raise Untraceable(f"the claim reads {name}, the learner's state, and a black box shows only its plays")
+        self.looks_ahead = True
+        return Value(entry(self._widened, 1))
+
+    def _arguments(self, function: Any) -> dict[str, Any]:
+        named = super()._arguments(function)
+        return jax.tree.map(_unfolded, named) if function is self.box.reference else named
+
+    @cached_property
+    def _widened(self) -> Node:
+        if self.play.shape is None and self.box.reference is None:
+            raise Untraceable(f"a black box's play needs a shape: define {self.name} as Play(..., shape=...)")
+        shape = self.nodes(self.twin_name).shape if self.play.shape is None else self.play.shape
+        plays = self._input(PLAYS, Reals((2, *shape)), ROUND).nodes
+        return each(Op.WIDEN, plays, self._input(ALLOWANCE, Reals(), ROUND).nodes)
 
 
 class Recorded(Program):
@@ -46,35 +96,28 @@ class Recorded(Program):
         self.name, *others = boxed_plays(claim)
         if others:
             raise Untraceable(f"only one play can be a black box's, and both {self.name} and {others[0]} are")
-        play = claim.definitions[self.name]
-        assert isinstance(play, Play)
-        self.play = play
-        self.box: BlackBox = claim.learner_of(play)
-        self.looks_ahead = False
+        self.play = cast(Play, claim.definitions[self.name])
+        self.box: BlackBox = claim.learner_of(self.play)
         # In a claim of conformance the reference plays already.
         plays = {name: item for name, item in claim.definitions.items() if isinstance(item, Play)}
         twins = [name for name, item in plays.items() if item.learner is self.box.reference is not None]
-        self._twin_name = next(iter(twins), TWIN)
         if not twins and self.box.reference is not None:
-            twin = copy.copy(play)
+            twin = copy.copy(self.play)
             twin.learner = self.box.reference
             claim = claim.replace(where={TWIN: twin})
-        self.compares = bool(twins)
-        super().__init__(claim, sizes)
+        self.claim, self.compares = claim, bool(twins)
 
-        self.arguments = self._arguments(self.box)
-        self.seen, self.learned = ([self._numbers(self.name, x) for x in xs] for xs in (play.sees, play.learns))
-        self.twin = None
-        if self.box.reference is not None:
-            ahead = self._define("", NextPlay(self._twin_name))
-            self.twin = np.stack([self.nodes(self._twin_name), ahead.nodes])
-        self.nodes(self.name)
-        own = self.name, self._twin_name
+        cut = _Cut(claim, sizes, self.name, next(iter(twins), TWIN))
+        given, structure = jax.tree.flatten(cut.given())
+        named = {str(k): x.nodes for k, x in enumerate(given) if isinstance(x, Value)}
+        super().__init__(cut.graph(named), dense=False)
+        given = [Value(self.named[str(k)], x.dtype) if isinstance(x, Value) else x for k, x in enumerate(given)]
+        self.arguments, self.seen, self.learned, reference = jax.tree.unflatten(structure, given)
+        self.twin, self.looks_ahead = reference and reference.nodes, cut.looks_ahead
         # The box's own plays are held to their domain with the allowance, and its reference is not on trial.
+        own = self.name, cut.twin_name
         self.strays = [stray for stray in self.strays if self._play_behind(stray.play.name) not in own]
-        self.region = next((region for region in self.regions() if region.name == self.name), None)
-        while self._updates:
-            self._updates.pop(0)()
+        self.region = next((region for region in self.regions if region.name == self.name), None)
         self._check_stages()
         self._machines: dict[str, Machine] = {}
 
@@ -85,40 +128,21 @@ class Recorded(Program):
         item = self.claim.definitions.get(name)
         return item.play if isinstance(item, NextPlay) else name
 
-    def _define(self, name: str, item: Any) -> Any:
-        if item is self.play:
-            return Value(array(self._widened[0]))
-        if not isinstance(item, OfPlay) or item.play != self.name:
-            return super()._define(name, item)
-        if not isinstance(item, NextPlay):
-            raise Untraceable(f"the claim reads {name}, the learner's state, and a black box shows only its plays")
-        self.looks_ahead = True
-        return Value(array(self._widened[1]))
-
-    def _arguments(self, function: Any) -> dict[str, Any]:
-        named = super()._arguments(function)
-        return jax.tree.map(_unfolded, named) if function is self.box.reference else named
-
-    @cached_property
-    def _widened(self) -> np.ndarray:
-        if self.play.shape is None and self.box.reference is None:
-            raise Untraceable(f"a black box's play needs a shape: define {self.name} as Play(..., shape=...)")
-        shape = self.nodes(self._twin_name).shape if self.play.shape is None else self.play.shape
-        plays = self._input(PLAYS, Reals((2, *shape)), ROUND).nodes
-        return each("widen", plays, self._input(ALLOWANCE, Reals(), ROUND).nodes)
+    def _number(self, name: str, stage: int) -> Node:
+        self.inputs[name] = Input(name, described(Reals()), self.tape.inputs((), stage), {})
+        return self.inputs[name].nodes.item()
 
     def _focus(self) -> None:
         """Make the goal hold trivially but for one round and entry, so that the certifier reports that one."""
         goal = self.goal
-        this_round = self._input(THIS_ROUND, Reals(), ROUND).nodes.item() if goal.each_round else 1
-        entry = self._input(ENTRY, Reals(), START).nodes.item()
-        chosen = each("eq", entry, np.arange(len(goal.small))) * this_round
+        this_round = self._number(THIS_ROUND, ROUND) if goal.each_round else 1
+        chosen = each(Op.EQ, self._number(ENTRY, START), np.arange(len(goal.small))) * this_round
         goal.small = list(select(chosen, array(goal.small), 0))
         goal.large = list(select(chosen, array(goal.large), int(goal.sign != "==")))
 
     def _check_stages(self) -> None:
         for name, value in self.arguments.items():
-            changing = [n for n in self.needed(leaves(value)) if n.op == "input" and n.stage and n is not self.t]
+            changing = [n for n in self.needed(leaves(value)) if n.op is Op.INPUT and n.stage and n is not self.t]
             if changing:
                 raise Untraceable(
                     f"a black box is made once, so its parameter {name} cannot depend on the rounds' data"

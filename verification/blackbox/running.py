@@ -15,7 +15,8 @@ from regretcheck.algorithms.blackbox import called
 from regretcheck.bounds.errors import failure
 from regretcheck.verification import clock
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import ROUND, Node, Special, rational
+from regretcheck.verification.graph.nodes import ROUND, Node
+from regretcheck.verification.graph.numbers import Special, rational
 from regretcheck.verification.tracing.values import Value
 from regretcheck.verification.witness import Witness
 

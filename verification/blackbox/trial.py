@@ -10,7 +10,9 @@ from flint import arb, ctx, fmpq
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.certifier.arithmetic import Balls, Number
 from regretcheck.verification.certifier.certify import FIRST_BITS, Finding, certify, evaluate
-from regretcheck.verification.graph.nodes import NO_VALUE, ROUND, Special
+from regretcheck.verification.graph.nodes import ROUND
+from regretcheck.verification.graph.numbers import NO_VALUE, Special
+from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.outcome import Evidence
 from regretcheck.verification.witness import Witness
 
@@ -22,7 +24,7 @@ from .running import Record, Run
 Status = Literal["holds", "violated", "fault", "infeasible", "unjudged"]
 Focus = tuple[int, int]  # a round and an entry of the goal
 UNJUDGED = "the black box's own rounding could decide this run"
-_SUBTRACT = Balls(FIRST_BITS).rule("sub")
+_SUBTRACT = Balls(FIRST_BITS).rule(Op.SUB)
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.
         if stage == ROUND and not wrong and any(_is(machine[node], 0) for node in program.inside):
             assert program.region
             played = np.array2string(record.plays[t - 1, 0], separator=", ", threshold=12, max_line_width=10**6)
-            reason = f"the black box left its domain, {program.region.domain}, by playing {played}"
+            reason = f"the black box left its domain, {program.region.domain.text}, by playing {played}"
             return replace(base, status="fault", reason=reason, focus=(t, 0))
         broken = broken or next((name for name, n in conditions if n.stage == stage and not _is(machine[n], 1)), None)
         for entry in range(len(goal.small)) if stage == goal.stage and not wrong else ():

@@ -14,22 +14,23 @@ import mpmath
 import numpy as np
 from flint import arb, fmpq
 
-from regretcheck.verification.graph.nodes import FUNCTIONS, NO_VALUE, ONE, RATIONAL, ZERO, Special, truth
+from regretcheck.verification.graph.numbers import NO_VALUE, ONE, RATIONAL, ZERO, Special, truth
+from regretcheck.verification.graph.ops import FUNCTIONS, Op
 
 UNDEFINED, INDETERMINATE, UNKNOWN = Special.UNDEFINED, Special.INDETERMINATE, Special.UNKNOWN
 Number = Any
 _FAR = arb((1, 1024))
 
 # Where a function takes a rational to a rational.
-_RATIONAL_POINTS = dict.fromkeys(("expm1", "log1p", "sin", "tanh", "atan", "erf"), (ZERO, ZERO)) | {
-    "exp": (ZERO, ONE), "cos": (ZERO, ONE), "log": (ONE, ZERO), "lgamma": (ONE, ZERO),
+_RATIONAL_POINTS = dict.fromkeys((Op.EXPM1, Op.LOG1P, Op.SIN, Op.TANH, Op.ATAN, Op.ERF), (ZERO, ZERO)) | {
+    Op.EXP: (ZERO, ONE), Op.COS: (ZERO, ONE), Op.LOG: (ONE, ZERO), Op.LGAMMA: (ONE, ZERO),
 }  # fmt: skip
 # The operations whose limit at an infinite argument depends only on the signs of the finite ones.
-_LIMITS: dict[str, Callable[..., Any]] = {
-    "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "neg": np.negative,
-    "abs": np.abs, "square": np.square, "sqrt": np.sqrt, "exp": np.exp, "expm1": np.expm1, "log": np.log,
-    "log1p": np.log1p, "tanh": np.tanh, "lt": np.less, "le": np.less_equal, "eq": np.equal,
-    "mid": np.positive, "nonneg": np.positive, "floor": np.floor,
+_LIMITS: dict[Op, Callable[..., Any]] = {
+    Op.ADD: np.add, Op.SUB: np.subtract, Op.MUL: np.multiply, Op.DIV: np.divide, Op.NEG: np.negative,
+    Op.ABS: np.abs, Op.SQUARE: np.square, Op.SQRT: np.sqrt, Op.EXP: np.exp, Op.EXPM1: np.expm1, Op.LOG: np.log,
+    Op.LOG1P: np.log1p, Op.TANH: np.tanh, Op.LT: np.less, Op.LE: np.less_equal, Op.EQ: np.equal,
+    Op.MID: np.positive, Op.NONNEG: np.positive, Op.FLOOR: np.floor,
 }  # fmt: skip
 
 
@@ -47,13 +48,13 @@ class Arithmetic:
     def __init__(self, bits: int) -> None:
         self.bits = bits
 
-    def rule(self, op: str) -> Callable[..., Number]:
+    def rule(self, op: Op) -> Callable[..., Number]:
         """The function that carries out one operation."""
-        if op in ("select", "and", "isnan", "last", "whole_log"):  # these may ignore a special operand
+        if op in (Op.SELECT, Op.AND, Op.ISNAN, Op.LAST, Op.WHOLE_LOG):  # these may ignore a special operand
             return getattr(self, f"_{op}")
-        if op in ("add", "sub", "mul"):
+        if op in (Op.ADD, Op.SUB, Op.MUL):
             return self._ring_rule(op)
-        exact, settled, special = RATIONAL.get(op) if op != "div" else None, self._settled, self._special
+        exact, settled, special = RATIONAL.get(op) if op is not Op.DIV else None, self._settled, self._special
         inexact: Callable[..., Number] = getattr(self, f"_{op}", None) or self._function(op)
 
         def unary(a: Number) -> Number:
@@ -68,10 +69,10 @@ class Arithmetic:
                 return special(op, a, b)
             return settled(exact(a, b) if exact and first is fmpq and second is fmpq else inexact(a, b))
 
-        two = op in ("div", "pow", "max", "min", "lt", "le", "eq", "widen")
+        two = op in (Op.DIV, Op.POW, Op.MAX, Op.MIN, Op.LT, Op.LE, Op.EQ, Op.WIDEN)
         return binary if two else unary
 
-    def _ring_rule(self, op: str) -> Callable[[Number, Number], Number]:
+    def _ring_rule(self, op: Op) -> Callable[[Number, Number], Number]:
         """Most of the time goes here, so these three are spelled out."""
         apply, inexact, finite, bits = RATIONAL[op], self.inexact, self.finite, self.bits
 
@@ -94,20 +95,20 @@ class Arithmetic:
             return x if x.height_bits() <= self.bits else self.inexact(x)
         return x if kind is Special else self.finite(x)
 
-    def _special(self, op: str, *args: Number) -> Number:
+    def _special(self, op: Op, *args: Number) -> Number:
         for poison in (UNKNOWN, INDETERMINATE):
             if any(x is poison for x in args):
                 return poison
         if any(x is UNDEFINED for x in args):
             # Floats give a number for a comparison with NaN, for NaN^0 and for 1^NaN.
-            return INDETERMINATE if op in ("lt", "le", "eq", "pow") else UNDEFINED
-        if op in ("max", "min"):
-            winner = Special.INFINITY if op == "max" else Special.MINUS_INFINITY
+            return INDETERMINATE if op in (Op.LT, Op.LE, Op.EQ, Op.POW) else UNDEFINED
+        if op in (Op.MAX, Op.MIN):
+            winner = Special.INFINITY if op is Op.MAX else Special.MINUS_INFINITY
             return winner if any(x is winner for x in args) else args[type(args[0]) is Special]
         if op not in _LIMITS:
             return UNKNOWN
         signs = [x.value if type(x) is Special else self.sign(x) for x in args]
-        if None in signs and (op == "mul" or (op == "div" and signs[1] is None)):
+        if None in signs and (op is Op.MUL or (op is Op.DIV and signs[1] is None)):
             return UNKNOWN
         with np.errstate(all="ignore"):
             limit = float(_LIMITS[op](*(float(sign or 0) for sign in signs)))
@@ -193,7 +194,7 @@ class Arithmetic:
             return UNDEFINED if a < 0 else UNKNOWN
         if type(a) is fmpq and a.p.is_square() and a.q.is_square():
             return fmpq(a.p.isqrt(), a.q.isqrt())
-        return self.call("sqrt", self.inexact(a))
+        return self.call(Op.SQRT, self.inexact(a))
 
     def _pow(self, a: Number, b: Number) -> Number:
         if type(b) is fmpq and b.q == 1 and b.height_bits() <= 64:
@@ -204,7 +205,7 @@ class Arithmetic:
                 return ONE
             if type(a) is type(b) is fmpq and (root := _exact_root(a, b.q)) is not None:
                 return self._pow(root, fmpq(b.p))
-            return self.call("exp", self.inexact(b) * self.call("log", self.inexact(a)))
+            return self.call(Op.EXP, self.inexact(b) * self.call(Op.LOG, self.inexact(a)))
         if sign == 0:
             return {1: ZERO, 0: ONE, -1: Special.INFINITY, None: UNKNOWN}[self.sign(b)]
         if sign is None and a >= 0 and b > 0:
@@ -221,23 +222,23 @@ class Arithmetic:
 
     def _whole_power(self, a: Number, n: int) -> Number:
         """By multiplying, because Arb's own power is NaN on a ball around 0."""
-        multiply, result = self.rule("mul"), ONE
+        multiply, result = self.rule(Op.MUL), ONE
         for bit in bin(abs(n))[2:]:
             result = multiply(result, result)
             result = multiply(result, a) if bit == "1" else result
-        return result if n >= 0 else self.rule("div")(ONE, result)
+        return result if n >= 0 else self.rule(Op.DIV)(ONE, result)
 
-    def _function(self, op: str) -> Callable[[Number], Number]:
+    def _function(self, op: Op) -> Callable[[Number], Number]:
         assert op in FUNCTIONS, op
         point, value = _RATIONAL_POINTS[op]
-        edge = {"log": 0, "log1p": -1, "lgamma": 0}.get(op)
+        edge = {Op.LOG: 0, Op.LOG1P: -1, Op.LGAMMA: 0}.get(op)
 
         def rule(a: Number) -> Number:
             if type(a) is fmpq and a == point:
                 return value
             if edge is None or a > edge:
                 return self.call(op, self.inexact(a))
-            if op == "lgamma":
+            if op is Op.LGAMMA:
                 return UNKNOWN
             return UNDEFINED if a < edge else Special.MINUS_INFINITY if a == edge else UNKNOWN
 
@@ -255,7 +256,7 @@ class Arithmetic:
     def hull(self, a: Number, b: Number) -> Number:
         raise NotImplementedError
 
-    def call(self, name: str, x: Number) -> Number:
+    def call(self, name: Op, x: Number) -> Number:
         raise NotImplementedError
 
 
@@ -273,8 +274,8 @@ class Balls(Arithmetic):
     def hull(self, a: Number, b: Number) -> arb:
         return self.inexact(a).union(self.inexact(b))
 
-    def call(self, name: str, x: arb) -> arb:
-        if name == "exp" and abs(x) > _FAR:
+    def call(self, name: Op, x: arb) -> arb:
+        if name == Op.EXP and abs(x) > _FAR:
             self.overflowed = True
         return getattr(x, name)()
 
@@ -286,8 +287,8 @@ class Balls(Arithmetic):
         mantissa, exponent = a.mid().man_exp()
         return fmpq(mantissa) * fmpq(2) ** int(exponent) if abs(exponent) < 4 * self.bits else a.mid()
 
-    def rule(self, op: str) -> Callable[..., Number]:
-        if op == "mid":  # not settled, or a long midpoint would become a ball again
+    def rule(self, op: Op) -> Callable[..., Number]:
+        if op is Op.MID:  # not settled, or a long midpoint would become a ball again
             return lambda a: self._mid(a) if type(a) is arb else a
         return super().rule(op)
 
@@ -324,10 +325,10 @@ class Digits(Arithmetic):
         _, mantissa, exponent, _ = x._mpf_
         return x if mantissa else UNKNOWN if exponent else ZERO  # only 0, infinities and NaN have no mantissa
 
-    def call(self, name: str, x: Number) -> Number:
-        if name not in ("sqrt", "log", "log1p") and self.mp.mag(x) > 4096:
+    def call(self, name: Op, x: Number) -> Number:
+        if name not in (Op.SQRT, Op.LOG, Op.LOG1P) and self.mp.mag(x) > 4096:
             return self.mp.nan  # mpmath would try for ever
-        return getattr(self.mp, "loggamma" if name == "lgamma" else name)(x)
+        return getattr(self.mp, "loggamma" if name == Op.LGAMMA else name)(x)
 
     def _floor(self, a: Number) -> Number:
         return fmpq(int(self.mp.floor(a))) if self.mp.mag(a) < self.bits else a

@@ -1,14 +1,19 @@
 """What exact inputs say about a claim. Every verdict and printed figure comes from here."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from flint import arb, ctx, fmpq
 
-from regretcheck.verification.graph.nodes import END, NO_VALUE, ONE, ROUND, START, Node, Special
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node
+from regretcheck.verification.graph.numbers import NO_VALUE, ONE, Special
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
+from regretcheck.verification.graph.work import work_of
 from regretcheck.verification.witness import Witness
 
+from . import dense
 from .arithmetic import UNKNOWN, Balls, Digits, Number
 from .enclosure import Enclosure
 from .finding import Finding, Status
@@ -17,6 +22,7 @@ from .rounding import Moves, despite_rounding, near
 
 FIRST_BITS, MAX_BITS = 256, 2**16
 EQUAL_BITS = 167  # 50 digits
+MOST_IN_MPMATH = dense.MOST_BY_DEFINITION  # scalar operations in a run on arrays
 OVERFLOW = "a tower of exponentials is beyond Arb's range"
 
 Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
@@ -45,7 +51,7 @@ def certify(
 
     first = evaluate(program, witness, max_bits, watch=watch, tie_bits=tie_bits)
     finding = despite_constants(first)
-    if finding.status != first.status and (program.goal.each_round or len(program.goal.small) > 1):
+    if finding.status != first.status and (program.goal.each_round or math.prod(program.goal.shape) > 1):
         # What rounding explains in one round or entry must not hide what is wrong in another.
         other = despite_constants(evaluate(program, witness, max_bits, rank=_rank_past_rounding, tie_bits=tie_bits))
         finding = finding if other.status == "holds" else other
@@ -53,12 +59,19 @@ def certify(
 
 
 def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
-    """A violation stands only if mpmath finds it too."""
+    """A violation stands only if mpmath finds it too. It has no quick way with large matrices, and is spared those."""
+    if program.tape.dense and run_length(program, witness.rounds) > MOST_IN_MPMATH:
+        return replace(finding, arb_alone=True)
     with ctx.workprec(finding.bits):
         opinions = (_mpmath_agrees(program, witness, finding, bits) for bits in (EQUAL_BITS + 8, finding.bits + 64))
         if finding.status == "violated" and not any(opinions):
             return Finding("unresolved", finding.bits, "mpmath does not confirm what Arb found")
     return finding
+
+
+def run_length(program: Program, rounds: int) -> float:
+    """In scalar operations."""
+    return sum(work_of(node) * (rounds if node.stage == ROUND else 1) for node in program.operations)
 
 
 def evaluate(
@@ -102,7 +115,7 @@ class _Accuracy:
         if stage != ROUND or t % 32 or self.lost_at:
             return
         for state in machine.program.states.keys() & machine.slot.keys():
-            x = machine[state]
+            x = machine.entries([state])[-1]
             if x is UNKNOWN or (type(x) is arb and x.rad() > self.sizes.get(state, 0) > 0):
                 self.lost_at = t
             elif type(x) is arb:
@@ -125,7 +138,7 @@ def _in_balls(
     goal, balls = program.goal, Balls(bits)
     strays = [] if only else program.strays  # a run that is made again has been looked at
     machine = Machine(program, [*program.operations, *(stray.excess for stray in strays)], balls, moves)
-    subtract = balls.rule("sub")
+    subtract = balls.rule(Op.SUB)
     conditions = _by_stage(program)
     doubts: dict[Status, Finding] = {}
     worst = None
@@ -143,9 +156,11 @@ def _in_balls(
         for stray in strays if "strayed" not in doubts else ():
             if stray.excess.stage == stage and _positive(machine[stray.excess]):
                 doubts.setdefault("strayed", Finding("strayed", bits, str(stray), at))
-        for entry in range(len(goal.small)) if stage == goal.stage else ():
+        sides = (
+            zip(machine.entries(goal.small), machine.entries(goal.large), strict=True) if stage == goal.stage else ()
+        )
+        for entry, (small, large) in enumerate(sides):
             if only is None or (only.round, only.entry) == (at, entry):
-                small, large = machine[goal.small[entry]], machine[goal.large[entry]]
                 gap = subtract(small, large)
                 badness = rank(goal.sign, small, large, gap)
                 if worst is None or badness > worst[0]:
@@ -157,7 +172,7 @@ def _in_balls(
     if status in ("undefined", "unresolved") or type(gap) is Special:
         reason = OVERFLOW if status == "unresolved" and balls.overflowed else _explained(program, small, large)
         return Finding(status, bits, reason, at, entry), status != "unresolved"
-    quotient = balls.rule("div")(small, large) if goal.sign != "==" and large > 0 else None
+    quotient = balls.rule(Op.DIV)(small, large) if goal.sign != "==" and large > 0 else None
     ratio = None if quotient is None or quotient is UNKNOWN else Enclosure.of(quotient).lower()
     equal = balls.sign(gap) in (0, None)
     sharp = equal or type(gap) is fmpq or gap.rel_accuracy_bits() >= 40
@@ -193,11 +208,12 @@ def _rank_past_rounding(sign: str, small: Number, large: Number, gap: Number) ->
 
 
 def _explained(program: Program, small: Number, large: Number) -> str:
-    names = ("right", "left") if program.claim.statement.flipped else ("left", "right")
+    names = ("right", "left") if program.graph.flipped else ("left", "right")
     for name, side in zip(names, (small, large), strict=True):
         if type(side) is Special:
             what = "NaN (undefined)" if side in NO_VALUE else "unresolved" if side is UNKNOWN else "infinite"
-            return f"the {name} side is {what}"
+            causes = program.graph.undefined_if if side in NO_VALUE else ()
+            return f"the {name} side is {what}" + "".join(f", as it is if {cause}" for cause in causes)
     return "the sides overlap"
 
 
@@ -210,7 +226,7 @@ def _mpmath_agrees(program: Program, witness: Witness, finding: Finding, bits: i
         if any(machine[node] != ONE for _, node in conditions[stage]):
             return False
         if stage == goal.stage and finding.round in (None, t):
-            gap = digits.rule("sub")(machine[goal.small[finding.entry]], machine[goal.large[finding.entry]])
+            gap = digits.rule(Op.SUB)(*(machine.entries(side)[finding.entry] for side in (goal.small, goal.large)))
     if type(gap) is Special or finding.margin is None:
         return False
     if type(gap) is not fmpq:

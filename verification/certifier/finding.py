@@ -31,6 +31,7 @@ class Finding:
     loss: float = 0.0  # bits of accuracy lost in each round, where the run lost them all
     runs: int = 1  # that it took at this precision
     trusted: tuple[str, ...] = ()  # what it rests on beyond the certifier
+    arb_alone: bool = False  # whether the run was too large for mpmath's second opinion
 
     @property
     def overlaps(self) -> bool:

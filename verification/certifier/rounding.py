@@ -7,7 +7,7 @@ from dataclasses import replace
 from flint import arb, ctx
 
 from regretcheck.verification.graph.nodes import Node
-from regretcheck.verification.tracing.constants import FLOAT32_RESIDUE, LEAST_SLACK, slack
+from regretcheck.verification.graph.slack import FLOAT32_RESIDUE, LEAST_SLACK, slack
 
 from .finding import Finding
 

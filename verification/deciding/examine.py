@@ -9,16 +9,8 @@ from regretcheck.verification.certifier.cost import GLANCE, cost, most_bits
 from regretcheck.verification.certifier.machine import Watch
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.outcome import Evidence
-from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
+from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
-
-
-def traced(claim: Claim, sizes: dict[str, int]) -> Program:
-    """The program for these sizes, T among them if the claim has rounds."""
-    try:
-        return Program(claim, {name: n for name, n in sizes.items() if name != "T"})
-    except NeedsFixedHorizon:
-        return Program(claim, sizes)
 
 
 @exclusively()

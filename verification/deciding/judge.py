@@ -259,7 +259,7 @@ class Judge:
                 for name, n in ({"T": T} | ladder.program.sizes).items():
                     sizes.setdefault(name, set()).add(n)
         known = {name: sorted(values) for name, values in sizes.items() if name in self.adversary.sizes.ranges}
-        limits = [*caps(self.adversary.ladders[0].program, self.effort, known)]
+        limits = [*caps(self.claim, self.adversary.ladders[0].program, self.effort, known)]
         limits += [
             f"of the runs with {what} in floats, some were cleared in Arb and the rest not looked at"
             for what in sorted(self.unaudited)

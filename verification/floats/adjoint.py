@@ -1,4 +1,4 @@
-"""Derivatives of a scalar program by a reverse sweep, and with them a bound on its rounding error.
+"""Derivatives of a program by a reverse sweep, and with them a bound on its rounding error.
 
 Each operation rounds its value v by about eps |v|, which moves the result by eps |v| times the
 derivative in v. The sum of those terms tells a real violation from noise, at little extra cost.
@@ -8,53 +8,57 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from regretcheck.verification.graph.nodes import FUNCTIONS, Node, each, needed
+from regretcheck.verification.graph.arrays import broadcast, fold
+from regretcheck.verification.graph.entrywise import each
+from regretcheck.verification.graph.nodes import Node, needed
+from regretcheck.verification.graph.ops import INEXACT_IN_FLOATS, Op
+
+from . import pullbacks
 
 ROUNDING = 2.0**-50  # the unit of the noise: a few roundings of a float64
-_ROUNDS = {"add", "sub", "mul", "div", "square", "sqrt", "pow", *FUNCTIONS}
 
 
 def _above(a: Node | float, b: Node | float, bar: Node) -> Node:
-    return each("above", a, b, bar)
+    return each(Op.ABOVE, a, b, bar)
 
 
 def _digamma(x: Node) -> Node:
-    return (each("lgamma", x * 1.00001) - each("lgamma", x * 0.99999)) / (x * 0.00002)
+    return (each(Op.LGAMMA, x * 1.00001) - each(Op.LGAMMA, x * 0.99999)) / (x * 0.00002)
 
 
 # From an operation's value y, the derivative `bar` in y, and its operands: the derivative in each operand.
-_PULLBACKS: dict[str, Callable[..., tuple[Node | None, ...]]] = {
-    "add": lambda y, bar, a, b: (bar, bar),
-    "sub": lambda y, bar, a, b: (bar, -bar),
-    "neg": lambda y, bar, a: (-bar,),
-    "nonneg": lambda y, bar, a: (bar,),
-    "mid": lambda y, bar, a: (bar,),
-    "whole_log": lambda y, bar, a, power, base: (bar, None, None),
-    "widen": lambda y, bar, a, radius: (bar, None),
-    "abs": lambda y, bar, a: (bar - 2 * _above(0, a, bar),),
-    "max": lambda y, bar, a, b: (bar - _above(b, a, bar), _above(b, a, bar)),
-    "min": lambda y, bar, a, b: (bar - _above(a, b, bar), _above(a, b, bar)),
-    "select": lambda y, bar, c, a, b: (None, _above(c, 0, bar), bar - _above(c, 0, bar)),
+_PULLBACKS: dict[Op, Callable[..., tuple[Node | None, ...]]] = {
+    Op.ADD: lambda y, bar, a, b: (bar, bar),
+    Op.SUB: lambda y, bar, a, b: (bar, -bar),
+    Op.NEG: lambda y, bar, a: (-bar,),
+    Op.NONNEG: lambda y, bar, a: (bar,),
+    Op.MID: lambda y, bar, a: (bar,),
+    Op.WHOLE_LOG: lambda y, bar, a, power, base: (bar, None, None),
+    Op.WIDEN: lambda y, bar, a, radius: (bar, None),
+    Op.ABS: lambda y, bar, a: (bar - 2 * _above(0, a, bar),),
+    Op.MAX: lambda y, bar, a, b: (bar - _above(b, a, bar), _above(b, a, bar)),
+    Op.MIN: lambda y, bar, a, b: (bar - _above(a, b, bar), _above(a, b, bar)),
+    Op.SELECT: lambda y, bar, c, a, b: (None, _above(c, 0, bar), bar - _above(c, 0, bar)),
 }
 # These can be infinite or NaN, in a branch not taken or at a point such as sqrt(0). They then count as 0.
-_SINGULAR: dict[str, Callable[..., tuple[Node, ...]]] = {
-    "mul": lambda y, bar, a, b: (bar * b, bar * a),
-    "div": lambda y, bar, a, b: (bar / b, -(bar / b * y)),
+_SINGULAR: dict[Op, Callable[..., tuple[Node, ...]]] = {
+    Op.MUL: lambda y, bar, a, b: (bar * b, bar * a),
+    Op.DIV: lambda y, bar, a, b: (bar / b, -(bar / b * y)),
     # A gap over its scale. Where they are equal the quotient is flat, but the gap's noise must still show.
-    "ratio": lambda y, bar, a, b: (bar / b, -(bar / b * each("min", y, 0.5))),
-    "square": lambda y, bar, a: (bar * (a + a),),
-    "sqrt": lambda y, bar, a: (bar / (y + y),),
-    "pow": lambda y, bar, a, b: (bar * b * y / a, bar * y * each("log", a)),
-    "exp": lambda y, bar, a: (bar * y,),
-    "expm1": lambda y, bar, a: (bar * (y + 1),),
-    "log": lambda y, bar, a: (bar / a,),
-    "log1p": lambda y, bar, a: (bar / (1 + a),),
-    "sin": lambda y, bar, a: (bar * each("cos", a),),
-    "cos": lambda y, bar, a: (-(bar * each("sin", a)),),
-    "tanh": lambda y, bar, a: (bar * (1 - y * y),),
-    "atan": lambda y, bar, a: (bar / (1 + a * a),),
-    "erf": lambda y, bar, a: (bar * each("exp", -(a * a)) * (2 / math.sqrt(math.pi)),),
-    "lgamma": lambda y, bar, a: (bar * _digamma(a),),
+    Op.RATIO: lambda y, bar, a, b: (bar / b, -(bar / b * each(Op.MIN, y, 0.5))),
+    Op.SQUARE: lambda y, bar, a: (bar * (a + a),),
+    Op.SQRT: lambda y, bar, a: (bar / (y + y),),
+    Op.POW: lambda y, bar, a, b: (bar * b * y / a, bar * y * each(Op.LOG, a)),
+    Op.EXP: lambda y, bar, a: (bar * y,),
+    Op.EXPM1: lambda y, bar, a: (bar * (y + 1),),
+    Op.LOG: lambda y, bar, a: (bar / a,),
+    Op.LOG1P: lambda y, bar, a: (bar / (1 + a),),
+    Op.SIN: lambda y, bar, a: (bar * each(Op.COS, a),),
+    Op.COS: lambda y, bar, a: (-(bar * each(Op.SIN, a)),),
+    Op.TANH: lambda y, bar, a: (bar * (1 - y * y),),
+    Op.ATAN: lambda y, bar, a: (bar / (1 + a * a),),
+    Op.ERF: lambda y, bar, a: (bar * each(Op.EXP, -(a * a)) * (2 / math.sqrt(math.pi)),),
+    Op.LGAMMA: lambda y, bar, a: (bar * _digamma(a),),
 }
 
 
@@ -70,13 +74,31 @@ def pull_back(
         if node in given or node not in terms:
             continue
         bar = reduce(Node.__add__, terms.pop(node))
-        if node.op in _ROUNDS or node.op == "rounded":
+        if node.op in INEXACT_IN_FLOATS or node.op is Op.ROUNDED:
             # The certifier wants a margin of twice what a rounded constant's slack explains.
-            weight = 2 * node.value[1] / ROUNDING if node.op == "rounded" else 1
-            noise = noise + each("finite", abs(bar * node)) * weight
-        if rule := _PULLBACKS.get(node.op) or _SINGULAR.get(node.op):
-            for arg, part in zip(node.args, rule(node, bar, *node.args), strict=True):
-                if part is not None and arg.op != "const":
-                    terms.setdefault(arg, []).append(each("finite", part) if node.op in _SINGULAR else part)
-    zero = noise.tape.zero
-    return [[reduce(Node.__add__, terms.get(node, [zero])) for node in group] for group in inputs], noise
+            weight = 2 * node.value[1] / ROUNDING if node.op is Op.ROUNDED else 1
+            noise = noise + _effect(bar, node) * weight
+        for arg, part in zip(node.args, _parts(node, bar), strict=False):
+            if part is None or arg.core.op is Op.CONST:
+                continue
+            if node.op in _SINGULAR or node.op in pullbacks.COMPUTING:
+                part = each(Op.FINITE, part)
+            if node.op in pullbacks.COMPUTING:  # its rounding is as if each operand had been rounded
+                noise = noise + _effect(part, arg)
+            terms.setdefault(arg, []).append(pullbacks.summed_to(arg.shape, part))
+
+    def total(node: Node) -> Node:
+        return reduce(Node.__add__, terms[node]) if node in terms else broadcast(noise.tape.zero, node.shape)
+
+    return [[total(node) for node in group] for group in inputs], noise
+
+
+def _parts(node: Node, bar: Node) -> Sequence[Node | None]:
+    if rule := pullbacks.MOVING.get(node.op) or pullbacks.COMPUTING.get(node.op):
+        return rule(node, bar, *node.value, *node.args)
+    rule = _PULLBACKS.get(node.op) or _SINGULAR.get(node.op)
+    return rule(node, bar, *node.args) if rule else ()
+
+
+def _effect(bar: Node, x: Node) -> Node:
+    return fold(Op.ADD, each(Op.FINITE, abs(bar * x)))

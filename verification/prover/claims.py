@@ -16,10 +16,11 @@ from regretcheck.bounds.formula import Relation
 from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.certifier.certify import certify
-from regretcheck.verification.deciding.examine import traced
 from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
 from regretcheck.verification.outcome import Evidence, Outcome
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.programs import traced, tracer
 from regretcheck.verification.witness import Witness
 
 from .execution import Obligation
@@ -65,7 +66,7 @@ class FixedSizes:
             state = rounds.next_state(states, frame)
         end = dict(given)
         for node in program.operations:
-            if node.op == "last":
+            if node.op is Op.LAST:
                 end[node] = rounds.copy(node.args[0], self.frames[-1])
         hypotheses += rounds.lines(of_stage(facts, END), end)
         goals += rounds.lines(of_stage(goal, END), end)
@@ -149,13 +150,16 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
     programs: dict[str, Program] = {}
     reason, whole = "", _whole(claim)
 
-    def program(sizes: dict[str, int]) -> Program:
+    def small_enough(sizes: dict[str, int]) -> dict[str, int]:
         if sum(map(math.prod, claim.input_shapes(sizes).values())) > MAX_INPUTS:
             raise GiveUp("the program is too large")
+        return sizes
+
+    def program(sizes: dict[str, int]) -> Program:
         key = at({name: n for name, n in sizes.items() if name != "T"})
         if key not in programs or programs[key].sizes.get("T", sizes.get("T")) != sizes.get("T"):
-            programs[key] = traced(claim, sizes)
-            work.spend(30 * programs[key].tape.size)
+            programs[key] = traced(claim, small_enough(sizes), dense=False)
+            work.spend(30 * programs[key].tape.length)
         return programs[key]
 
     try:
@@ -163,7 +167,7 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
             raise GiveUp("the learner is a black box")
         ranges = size_ranges(claim)
         if whole is None and all(size.least == size.most for name, size in ranges.items() if name != "T"):
-            first = program(next(_small(claim)))
+            first = tracer(claim, small_enough(next(_small(claim))))
             with suppress(GiveUp, InputError), work.share(0.5):
                 if "T" not in first.sizes and Induction(first, work, seed).failure() is None:
                     return Outcome(claim, "proved", proofs=(f"{domain(claim)}, by induction",))

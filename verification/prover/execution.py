@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 from flint import fmpq
 
 from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
-from regretcheck.verification.graph.nodes import NO_VALUE, Node, Special
+from regretcheck.verification.graph.nodes import Node
+from regretcheck.verification.graph.numbers import NO_VALUE, Special
+from regretcheck.verification.graph.ops import Op
 
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
 from .rules import Prover
@@ -17,11 +19,11 @@ from .work import GiveUp
 Value = Term | Special
 Result = TypeVar("Result")
 SIGNS = {"<": POSITIVE, "<=": NONNEGATIVE, "==": NULL, "!=": NONZERO}  # of the larger side less the smaller
-_COMPARISONS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": NULL}
+_COMPARISONS = {Op.LT: POSITIVE, Op.LE: NONNEGATIVE, Op.EQ: NULL}
 _REFUSED = {
-    "rounded": "the code holds a constant that was rounded before tracing",
-    "widen": "the code solves an inner problem by enclosure",
-    "lgamma": "the prover has no rules for the Gamma function",
+    Op.ROUNDED: "the code holds a constant that was rounded before tracing",
+    Op.WIDEN: "the code solves an inner problem by enclosure",
+    Op.LGAMMA: "the prover has no rules for the Gamma function",
 }
 _LIMITS = Balls(64)  # what an operation does with a value that is not finite is the certifier's to say
 
@@ -87,7 +89,7 @@ class Case:
                 yield start
                 continue
             line, rest = rest[0], rest[1:]
-            if line.small.op == "abs" and line.sign in ("<", "<="):  # two facts, and no cases
+            if line.small.op is Op.ABS and line.sign in ("<", "<="):  # two facts, and no cases
                 inside = line.small.args[0]
                 pending.append((start, (line._replace(small=inside), line._replace(small=-inside), *rest)))
                 continue
@@ -151,9 +153,9 @@ class Case:
         algebra, op = self.algebra, node.op
         if op in _REFUSED:
             raise GiveUp(_REFUSED[op])
-        if op == "const":
+        if op is Op.CONST:
             return node.value if isinstance(node.value, Special) else algebra.number(node.value)
-        if op == "input":
+        if op is Op.INPUT:
             x = self.region.restricted(algebra.variable(self.obligation.names[node]))
             if node in self.obligation.choices and x.exact is None:
                 options = [x - n for n in self.obligation.choices[node]]
@@ -161,9 +163,9 @@ class Case:
                     raise _Fork(*((option, NULL) for option in options))
             return x
         a = self.value(node.args[0])
-        if op == "select":
+        if op is Op.SELECT:
             return a if isinstance(a, Special) else self.value(node.args[1 if self._has(a, NONZERO) else 2])
-        if op == "whole_log" or (op == "and" and a == 0):
+        if op is Op.WHOLE_LOG or (op is Op.AND and a == 0):
             return a
         b = self.value(node.args[-1])
         if isinstance(a, Special) or isinstance(b, Special):
@@ -171,40 +173,40 @@ class Case:
         if op in _COMPARISONS:
             return algebra.number(int(self._has(b - a, _COMPARISONS[op])))
         match op:
-            case "add":
+            case Op.ADD:
                 return a + b
-            case "sub":
+            case Op.SUB:
                 return a - b
-            case "mul" | "and" | "square":
+            case Op.MUL | Op.AND | Op.SQUARE:
                 return a * b
-            case "div":
+            case Op.DIV:
                 return a / b if self._has(b, NONZERO) else self._limit(op, a, b)
-            case "neg":
+            case Op.NEG:
                 return -a
-            case "abs":
+            case Op.ABS:
                 return a * self._way(a)
-            case "max" if self.any_maximum:
+            case Op.MAX if self.any_maximum:
                 return self.region.restricted(algebra.variable(f"maximum {node.index}"))
-            case "max" | "min":
-                return a if (self._way(a - b) > 0) == (op == "max") else b
-            case "isnan":
+            case Op.MAX | Op.MIN:
+                return a if (self._way(a - b) > 0) == (op is Op.MAX) else b
+            case Op.ISNAN:
                 return algebra.zero
-            case "nonneg" | "mid":  # any number near the argument may stand for its midpoint
+            case Op.NONNEG | Op.MID:  # any number near the argument may stand for its midpoint
                 return a
-            case "sqrt":
+            case Op.SQRT:
                 return (
                     algebra.power(a, fmpq(1, 2)) if node.args[0].nonnegative or self._has(a, NONNEGATIVE) else UNDEFINED
                 )
-            case "pow":
+            case Op.POW:
                 return self._power(a, b)
-            case "log" | "log1p":
-                r = a if op == "log" else a + 1
-                return algebra.log(r) if self._has(r, POSITIVE) else self._limit("log", r)
-            case "expm1":
+            case Op.LOG | Op.LOG1P:
+                r = a if op is Op.LOG else a + 1
+                return algebra.log(r) if self._has(r, POSITIVE) else self._limit(Op.LOG, r)
+            case Op.EXPM1:
                 return algebra.exp(a) - 1
-            case "tanh":
+            case Op.TANH:
                 return algebra.one - (algebra.exp(a * 2) + 1) ** -1 * 2
-            case "exp" | "sin" | "cos" | "atan" | "erf" | "floor":
+            case Op.EXP | Op.SIN | Op.COS | Op.ATAN | Op.ERF | Op.FLOOR:
                 return algebra.call(op, a)
         raise GiveUp(f"the prover has no rule for the operation '{op}'")
 
@@ -220,13 +222,13 @@ class Case:
             return {1: algebra.zero, 0: algebra.one, -1: Special.INFINITY}[self._sign(b)]  # type: ignore[return-value]
         return algebra.exp(b * algebra.log(a)) if sign > 0 else UNKNOWN if n is None else UNDEFINED
 
-    def _limit(self, op: str, *args: Value) -> Value:
+    def _limit(self, op: Op, *args: Value) -> Value:
         """An operation at an infinite or undefined value, or at a pole. Finite operands count by their signs."""
-        if op in ("max", "min") and not any(x in (*NO_VALUE, UNKNOWN) for x in args):
-            loser = Special.MINUS_INFINITY if op == "max" else Special.INFINITY
+        if op in (Op.MAX, Op.MIN) and not any(x in (*NO_VALUE, UNKNOWN) for x in args):
+            loser = Special.MINUS_INFINITY if op is Op.MAX else Special.INFINITY
             return next((x for x in args if isinstance(x, Special) and x is not loser), args[args[0] is loser])
         poisoned = any(x in (*NO_VALUE, UNKNOWN) for x in args)
-        signed = op == "and" or (op in ("mul", "div", "log") and not poisoned)
+        signed = op is Op.AND or (op in (Op.MUL, Op.DIV, Op.LOG) and not poisoned)
         stand_ins: list[Any] = [x if isinstance(x, Special) else fmpq(self._sign(x) if signed else 0) for x in args]
         result = _LIMITS.rule(op)(*stand_ins)
         return result if isinstance(result, Special) else self.algebra.number(result)

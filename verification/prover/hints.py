@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from regretcheck.verification.graph.nodes import rational
+from regretcheck.verification.graph.numbers import rational
 
 from .algebra import Algebra
 from .intervals import LINE, Interval, function

@@ -9,27 +9,32 @@ It must start at or below 0, never rise in a round, and at the end imply the cla
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from regretcheck.bounds.domains import Ball, Simplex
+from regretcheck.bounds.domains import Size
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Formula, Relation
 from regretcheck.verification.certifier.arithmetic import Number
-from regretcheck.verification.graph.nodes import ROUND, START, Node, array
+from regretcheck.verification.graph.arrays import reshape
+from regretcheck.verification.graph.domains import Comparison, Input
+from regretcheck.verification.graph.nodes import ROUND, START, Node
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
 from regretcheck.verification.tracing import formulas
-from regretcheck.verification.tracing.tracer import Program
-from regretcheck.verification.tracing.values import Comparison, Input, Value
+from regretcheck.verification.tracing.tracer import Tracer
 
 from .execution import Line, Obligation
 from .obligations import Settled, settle, shortened
 from .points import Values, is_false, truths
-from .rounds import Frame, Rounds, conditions, of_stage
+from .rounds import Frame, Rounds, of_stage
 from .work import GiveUp, Work
 
 MAX_CORNERS = 16
+PLAYED, BALANCE = "rounds played", "the balance"  # no formula can spell these names
 
 
 class Failure(NamedTuple):
@@ -42,14 +47,29 @@ class Failure(NamedTuple):
 
 
 class _SoFar:
-    """The program's names, with T as the number of rounds played."""
+    """The claim's names, with T as the number of rounds played."""
 
-    def __init__(self, program: Program) -> None:
-        self.program, self.tape, self.played = program, program.tape, program.tape.input()
-        self.over_rounds = program.over_rounds
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer, self.tape, self.played = tracer, tracer.tape, tracer.tape.input()
+        self.over_rounds = tracer.over_rounds
 
-    def nodes(self, name: str) -> np.ndarray:
-        return array(self.played) if name == "T" else self.program.nodes(name)
+    def nodes(self, name: str) -> Node:
+        return self.played if name == "T" else self.tracer.nodes(name)
+
+
+def _comparison(relation: Relation, names: formulas.Names) -> Comparison:
+    ordered = relation.ascending()
+    small, large = (formulas.evaluate(side, names) for side in (ordered.lhs, ordered.rhs))
+    if ordered.sign == "!=" or (small.ndim and large.ndim and small.shape != large.shape):
+        raise InputError(f"'{relation}' must be an inequality or identity whose sides have one shape")
+    return Comparison(str(relation), small, ordered.sign, large)
+
+
+def _balance(carried: Comparison, potential: Node) -> Node:
+    ((small, large),) = carried.pairs()
+    if small.size != 1 or potential.size != 1:
+        raise InputError("a potential is one number, and so is each side of the statement")
+    return reshape(small - large + potential, ())
 
 
 class Induction:
@@ -57,27 +77,41 @@ class Induction:
 
     def __init__(
         self,
-        program: Program,
+        tracer: Tracer,
         work: Work,
         seed: int = 0,
         potential: Formula | None = None,
         invariants: Sequence[Relation] = (),
         through: Relation | None = None,
     ) -> None:
-        self.program, self.tape, self.work, self.seed = program, program.tape, work, seed
+        claim, so_far = tracer.claim, _SoFar(tracer)
+        self.work, self.seed, self.horizons = work, seed, cast(Size, claim.definitions["T"])
         # Only the claim's own conditions are given. What the potential brings in is not.
-        self.facts, own = conditions(program), set(program.inputs)
-        self.invariants = [(str(link), self._comparison(link, program)) for link in invariants]
-        self.so_far, self.balance = _SoFar(program), None
-        if program.goal.stage != ROUND:
-            carried = self._comparison(through or program.claim.statement, self.so_far)
-            extra = array(self.tape.zero) if potential is None else formulas.evaluate(potential, program)
-            if len(carried.small) != 1 or extra.size != 1:
-                raise InputError("a potential is one number, and so is each side of the statement")
-            self.balance = carried.small[0] - carried.large[0] + extra.item()
-            self.sign = "==" if carried.sign == "==" else "<="
+        own, own_hypotheses = set(tracer.inputs), len(tracer.hypotheses)
+        facts = [_comparison(link, tracer) for link in invariants]
+        named = {PLAYED: so_far.played}
+        for k, fact in enumerate(facts):
+            named |= {f"{k} small": fact.small[0], f"{k} large": fact.large[0]}
+        if tracer.goal.stage != ROUND:
+            carried = _comparison(through or claim.statement, so_far)
+            extra = tracer.tape.zero if potential is None else formulas.evaluate(potential, tracer)
+            named[BALANCE], self.sign = _balance(carried, extra), "==" if carried.sign == "==" else "<="
         elif potential is not None:
             raise InputError("a claim on every round needs no potential, only invariants")
+        self.names = tracer.arrays(claim.reached())
+
+        self.program = program = Program(tracer.graph(named | self.names), dense=False)
+        work.spend(30 * program.tape.length)
+        self.tape, self.played = program.tape, program.named[PLAYED].item()
+        self.balance = program.named[BALANCE].item() if BALANCE in named else None
+        self.invariants = [
+            (fact.name, Comparison(fact.name, program.named[f"{k} small"], fact.sign, program.named[f"{k} large"]))
+            for k, fact in enumerate(facts)
+            if math.prod(fact.shape)
+        ]
+        brought_in = len(tracer.hypotheses) - own_hypotheses
+        self.facts = [fact for name in program.inputs if name in own for fact in program.inputs[name].membership()]
+        self.facts += program.hypotheses[: len(program.hypotheses) - brought_in]
         self.comparators = [point for name, point in program.inputs.items() if name not in own]
         if any(point.each_round for point in self.comparators):
             raise InputError("the potential uses a value of each round that the claim does not")
@@ -85,13 +119,6 @@ class Induction:
         outputs = [node for fact in used for node in fact.small + fact.large]
         self.nodes = program.needed(outputs if self.balance is None else [*outputs, self.balance])
         self.states = [node for node in self.nodes if node in program.states]
-
-    def _comparison(self, relation: Relation, names: formulas.Names) -> Comparison:
-        ordered = relation.ascending()
-        small, large = (formulas.evaluate(side, names) for side in (ordered.lhs, ordered.rhs))
-        if ordered.sign == "!=" or (small.ndim and large.ndim and small.shape != large.shape):
-            raise InputError(f"'{relation}' must be an inequality or identity whose sides have one shape")
-        return Comparison(str(relation), small, ordered.sign, large)
 
     def failure(self) -> Failure | None:
         """None if the claim is proved."""
@@ -162,9 +189,9 @@ class Induction:
         skipped = set() if comparators else {point.name for point in self.comparators}
         given = rounds.inputs(p for p in program.inputs.values() if not p.each_round and p.name not in skipped)
         T = given[program.T] = rounds.fresh("T")
-        size = program.claim.definitions["T"]
-        hypotheses = [Line(self.tape.constant(size.least), "<=", T)]  # type: ignore[union-attr]
-        hypotheses += [Line(T, "<=", self.tape.constant(most)) for most in [size.most] if most]  # type: ignore[union-attr]
+        size = self.horizons
+        hypotheses = [Line(self.tape.constant(size.least), "<=", T)]
+        hypotheses += [Line(T, "<=", self.tape.constant(most)) for most in [size.most] if most]
         facts = of_stage(self.facts, START) + [
             f for point in self.comparators if comparators for f in point.membership()
         ]
@@ -172,8 +199,8 @@ class Induction:
 
     def _between(self, given: Frame, state: Frame, played: Node) -> Frame:
         after = {self.program.states[node][1]: value for node, value in state.items()}
-        sums = {node: after[node.args[0]] for node in self.nodes if node.op == "last" and node.args[0] in after}
-        return given | state | sums | {self.program.t: played + 1, self.so_far.played: played}
+        sums = {node: after[node.args[0]] for node in self.nodes if node.op is Op.LAST and node.args[0] in after}
+        return given | state | sums | {self.program.t: played + 1, self.played: played}
 
     def _any_state(self, rounds: Rounds, hypotheses: list[Line], nodes: list[Node], suffix: str = "") -> Frame:
         names = self._state_names()
@@ -187,11 +214,10 @@ class Induction:
     def _state_names(self) -> dict[Node, str]:
         before = {after: node for node, (_, after) in self.program.states.items()}
         names: dict[Node, str] = {}
-        for name in self.program.claim.reached():
-            if isinstance(value := self.program.value(name), Value):
-                for index, node in np.ndenumerate(value.nodes):
-                    state = before.get(node.args[0] if node.op == "last" else node, node)
-                    names.setdefault(state, f"{name}{list(index) if value.nodes.size > 1 else ''}")
+        for name in self.names:
+            for index, node in np.ndenumerate(array := self.program.named[name]):
+                state = before.get(node.args[0] if node.op is Op.LAST else node, cast(Node, node))
+                names.setdefault(state, f"{name}{list(index) if array.size > 1 else ''}")
         return names
 
     def _invariants(self, rounds: Rounds, frame: Frame) -> list[Line]:
@@ -213,7 +239,7 @@ class Induction:
 
     def _corners_of(self, point: Input) -> Iterator[Sequence[Node]]:
         n, zero, one = point.nodes.size, self.tape.zero, self.tape.one
-        if isinstance(point.domain, Ball | Simplex):
+        if point.domain.kind in ("ball", "simplex"):
             ends = [point.limits["radius"], -point.limits["radius"]] if "radius" in point.limits else [one]
             return ([end if j == k else zero for j in range(n)] for k in range(n) for end in ends)
         ends = [point.limits[key] for key in ("lower", "upper") if key in point.limits]

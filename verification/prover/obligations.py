@@ -11,7 +11,9 @@ from typing import Literal
 
 from flint import ctx, fmpq
 
-from regretcheck.verification.graph.nodes import Special, needed, rational
+from regretcheck.verification.graph.nodes import needed
+from regretcheck.verification.graph.numbers import Special, rational
+from regretcheck.verification.graph.ops import Op
 
 from .algebra import Algebra
 from .execution import SIGNS, Case, Line, Obligation
@@ -87,8 +89,8 @@ def _plain_failures(
 def _shifted(obligation: Obligation) -> bool:
     """Whether it is an identity with a maximum inside an exponential, which may cancel."""
     nodes = needed(side for line in obligation.goals for side in (line.small, line.large))
-    inside = needed(node for node in nodes if node.op == "exp")
-    return all(line.sign == "==" for line in obligation.goals) and any(node.op == "max" for node in inside)
+    inside = needed(node for node in nodes if node.op is Op.EXP)
+    return all(line.sign == "==" for line in obligation.goals) and any(node.op is Op.MAX for node in inside)
 
 
 class _Attempt:
@@ -120,7 +122,9 @@ class _Attempt:
         if any(point.surely_inside(region) for point in self.prover.hints.stream(region)):
             return True
         algebraic = all(
-            self.prover.algebra.atoms[i].q for p, _ in region.facts for i, _, _ in p.algebra.functions(p, deep=True)
+            self.prover.algebra.atoms[i].q
+            for p, _ in region.facts
+            for i, _, _ in self.prover.algebra.functions(p, deep=True)
         )
         _, model = self.prover.solver.check(region, region.facts, 1, self.prover.level.steps)
         return model is not None and (algebraic or self.prover.hints.point(model).surely_inside(region))

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from flint import arb, ctx, fmpq
 
 from regretcheck.verification.certifier.arithmetic import UNDEFINED, Balls, Number
+from regretcheck.verification.graph.domains import Comparison
 from regretcheck.verification.graph.nodes import Node, needed
-from regretcheck.verification.tracing.values import Comparison
+from regretcheck.verification.graph.ops import Op
 
 from .execution import Line, Obligation
 from .work import GiveUp, Work
@@ -26,7 +27,7 @@ def _evaluated(outputs: Iterable[Node], values: Values) -> dict[Node, Number]:
     known: dict[Node, Number] = dict(values)
     with ctx.workprec(BITS):
         for node in needed(outputs, stop=known):
-            if node.op == "rounded":
+            if node.op is Op.ROUNDED:
                 raise GiveUp("a constant was rounded")
             if node not in known:
                 known[node] = balls.rule(node.op)(*(known[arg] for arg in node.args)) if node.args else node.value
@@ -84,7 +85,7 @@ def _constants(nodes: list[Node]) -> list[Number]:
     """The values of those that depend on no input, the outermost first."""
     fixed: dict[Node, None] = {}
     for node in nodes:
-        if node.op not in ("input", "rounded") and all(arg in fixed for arg in node.args):
+        if node.op not in (Op.INPUT, Op.ROUNDED) and all(arg in fixed for arg in node.args):
             fixed[node] = None
     known = _evaluated(fixed, {})
     return [known[node] for node in reversed(fixed)]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from flint import fmpq
 
-from regretcheck.bounds.domains import Integers
+from regretcheck.verification.graph.domains import Comparison, Input
 from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
-from regretcheck.verification.tracing.tracer import Program
-from regretcheck.verification.tracing.values import Comparison, Input
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
 
 from .execution import Line
 from .work import GiveUp, Work
@@ -47,7 +47,7 @@ class Rounds:
             raise GiveUp("the program is too large")
         for one in nodes:
             if one not in frame:
-                if one.op in ("input", "last"):
+                if one.op in (Op.INPUT, Op.LAST):
                     raise GiveUp(
                         "between rounds only states, sum(...), max(...) and min(...) are known, and it uses more"
                     )
@@ -75,7 +75,7 @@ class Rounds:
 
 def _choices(point: Input) -> list[fmpq]:
     """All the integers of its domain, if they are few."""
-    if not isinstance(point.domain, Integers):
+    if point.domain.kind != "integers":
         return []
     lower, upper, step = (point.limits[key].exact for key in ("lower", "upper", "step"))
     if lower is None or upper is None or step is None or not 0 <= upper - lower < MAX_CHOICES * step:

@@ -6,14 +6,11 @@ operation is defined wherever its operands are, and perhaps elsewhere too, as x/
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from .work import GiveUp
-
-if TYPE_CHECKING:
-    from .algebra import Algebra
+from .work import GiveUp, Work
 
 MAX_ATOMS, MAX_PRODUCT, MAX_DEGREE, MAX_BITS = 128, 200_000, 2048, 100_000
 # Nothing can interrupt FLINT, so it gets no polynomial on which it may take seconds. A factorisation in three
@@ -26,6 +23,25 @@ GENERATORS, UNIT = RING.gens(), RING.constant(1)
 
 Polynomial = Any
 Monomial = tuple[fmpq, dict[int, int]]  # a coefficient, and the power of each atom
+
+
+class Owner(Protocol):
+    """The algebra that a term belongs to, which in turn is made of terms."""
+
+    work: Work
+    atoms: list[Any]
+    memo: dict[str, Any]
+    zero: "Term"
+
+    def number(self, x: int | fmpq) -> "Term": ...
+
+    def text(self, term: "Term") -> str: ...
+
+    def functions(self, term: "Term", /) -> list[tuple[int, "Term", int]]: ...
+
+    def derivative(self, term: "Term", variable: int, /) -> "Term": ...
+
+    def evident_sign(self, term: "Term", /) -> Any: ...
 
 
 def monomials(p: Polynomial) -> list[Monomial]:
@@ -75,7 +91,7 @@ def multiplied(x: Any, n: int) -> Any:
 
 
 class Term:
-    def __init__(self, algebra: "Algebra", num: Polynomial, den: Polynomial = UNIT) -> None:
+    def __init__(self, algebra: Owner, num: Polynomial, den: Polynomial = UNIT) -> None:
         algebra.work.spend(15 + len(num) + (0 if den.is_constant() else 100 + 10 * (len(num) + len(den))))
         if den.is_zero():
             raise GiveUp("a division by 0")

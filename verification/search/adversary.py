@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.verification.graph.nodes import Untraceable
-from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
+from regretcheck.verification.graph.nodes import Untraceable, width
+from regretcheck.verification.tracing.programs import Programs
+from regretcheck.verification.tracing.tracer import NeedsFixedHorizon
 
 from .effort import Effort
 from .ladder import PER_COMPILED_OPERATION, Ladder
@@ -31,6 +32,7 @@ class Adversary:
         self.sizes = Sizes(claim, horizons)
         self.scripts = drawn_scripts(seed, SCRIPTS)
         growths = [*GROWTH[:3], 3 + self.scripts[-1].extra_dimensions, *GROWTH[3:]]
+        self.programs = Programs(claim)
         self.ladders: list[Ladder] = []
         try:
             self.plan = self.sizes.dimensions(growths)
@@ -41,14 +43,14 @@ class Adversary:
         self.waiting = self.plan[1:]
         first = self.ladders[0]
         owed = self.allowed(first)[-1 if horizons else 0]
-        if owed * (len(first.space.row) + len(first.program.states) // 8) > MAX_RUN:
+        if owed * (first.space.width + width(first.program.states) // 8) > MAX_RUN:
             raise Untraceable(f"a run of {owed} rounds holds more numbers than the limit of {MAX_RUN} for a search")
 
     def ladder(self, sizes: dict[str, int]) -> Ladder:
         for ladder in self.ladders:
             if ladder.program.sizes == sizes:
                 return ladder
-        program = Program(self.claim, sizes)
+        program = self.programs(sizes)
         self.ladders.append(Ladder(program, self.scripts, self.seed, self.effort, self.sizes.hypotheses))
         return self.ladders[-1]
 

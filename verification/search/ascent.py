@@ -10,8 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretcheck.verification.floats.kernel import LANES, Kernel
-from regretcheck.verification.graph.nodes import Tape, array, each, fold, select
+from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
+from regretcheck.verification.floats.kernel import LANES
+from regretcheck.verification.graph.arrays import as_column, fold
+from regretcheck.verification.graph.entrywise import all_listed, each, select
+from regretcheck.verification.graph.nodes import Node, Nodes, Tape
+from regretcheck.verification.graph.ops import Op
 
 from .objective import INFEASIBLE, Batch, Objective
 from .space import Point
@@ -27,39 +31,44 @@ class Style(NamedTuple):
     coupling: float
 
 
+def _adam(
+    coupling: Node, free: Nodes, gradient: Nodes, x: Nodes, before: Nodes, m: Nodes, v: Nodes, *, tied: bool
+) -> tuple[Nodes, Nodes, Nodes, Nodes]:
+    """The gradient as far as it can be followed, Adam's two moments, and the direction."""
+    g = each(Op.FINITE, gradient * gradient * gradient * 0 + gradient) * free  # also drops what would overflow
+    if not tied:
+        g = g - each(Op.ABOVE, abs(x), 1 - 1e-15, each(Op.ABOVE, g * x, 0, g))  # what pushes against a wall
+    h = g - coupling * before
+    # A step scaled coordinate by coordinate would not end at the optimum on a sphere.
+    squares = as_column(fold(Op.ADD, h * h, -1)) if tied else h * h
+    m, v = MOMENTUM * m + (1 - MOMENTUM) * h, MEMORY * v + (1 - MEMORY) * squares
+    return g, m, v, (MOMENTUM * m + (1 - MOMENTUM) * h) / each(Op.SQRT, v + 1e-200)
+
+
 class Ascent:
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
 
     @cached_property
-    def kernels(self) -> list[tuple[Kernel, Kernel]]:
+    def kernels(self) -> list[tuple[AnyKernel, AnyKernel]]:
         return [(self._direction(each_round), self._move(each_round)) for each_round in (False, True)]
 
-    def _direction(self, each_round: bool) -> Kernel:
-        space, tape = self.objective.space, Tape()
-        coupling = tape.input()
-        free, gradient, x, before, m, v = arrays = tape.inputs((6, len(space.typical[each_round])))
-        g = each("finite", gradient * gradient * gradient * 0 + gradient) * free  # also drops what would overflow
-        tied = [part for part in space.of(each_round) if part.chart.tied and part.point.nodes.shape[-1] > 1]
-        pushing = each("above", abs(x), 1 - 1e-15, each("above", g * x, 0, g))
-        for part in tied:
-            pushing[part.columns] = tape.zero
-        g = g - pushing
-        h = g - coupling * before
-        squares = h * h
-        for part in tied:  # a step scaled coordinate by coordinate would not end at the optimum on a sphere
-            vectors = part.cut(squares)
-            squares[part.columns] = np.broadcast_to(array(fold("add", vectors, -1))[..., None], vectors.shape).ravel()
-        m_next, v_next = MOMENTUM * m + (1 - MOMENTUM) * h, MEMORY * v + (1 - MEMORY) * squares
-        direction = (MOMENTUM * m_next + (1 - MOMENTUM) * h) / each("sqrt", v_next + 1e-200)
-        return Kernel([[coupling], *map(list, arrays)], [list(y) for y in (g, m_next, v_next, direction)])
+    def _direction(self, each_round: bool) -> AnyKernel:
+        space, tape = self.objective.space, Tape(dense=self.objective.tape.dense)
+        coupling, inputs = tape.input(), [space.coordinates(tape, each_round) for _ in range(6)]
+        slots = zip(space.slots(each_round), *inputs, strict=True)
+        outputs = [_adam(coupling, *arrays, tied=chart.tied and shape[-1] > 1) for (chart, shape), *arrays in slots]
+        return kernel_for([[coupling], *map(all_listed, inputs)], [all_listed(y[k] for y in outputs) for k in range(4)])
 
-    def _move(self, each_round: bool) -> Kernel:
-        space, tape = self.objective.space, Tape()
-        coupling, (rate, improved) = tape.input(), tape.inputs(2)
-        direction, following, x, best = arrays = tape.inputs((4, len(space.typical[each_round])))
-        moved = space.retract(x + rate * (direction - coupling * following), each_round)
-        return Kernel([[coupling], [rate, improved], *map(list, arrays)], [moved, list(select(improved, x, best))])
+    def _move(self, each_round: bool) -> AnyKernel:
+        space, tape = self.objective.space, Tape(dense=self.objective.tape.dense)
+        coupling, rate, improved = (tape.input() for _ in range(3))
+        directions, followings, xs, bests = inputs = [space.coordinates(tape, each_round) for _ in range(4)]
+        moved = [x + rate * (d - coupling * e) for x, d, e in zip(xs, directions, followings, strict=True)]
+        kept = all_listed(select(improved, x, best) for x, best in zip(xs, bests, strict=True))
+        return kernel_for(
+            [[coupling], [rate, improved], *map(all_listed, inputs)], [space.retract(moved, each_round), kept]
+        )
 
     def climb(
         self,
@@ -89,7 +98,7 @@ class Ascent:
         n, first_rates = np.arange(1, steps + 1), np.array(rates)
         schedule = 0.02 ** ((n / steps) ** 2) * np.sqrt(1 - MEMORY**n) / (1 - MOMENTUM ** (n + 1))
         record, penalty = np.full(shape, -np.inf), batch.penalty[0, :, 0]
-        constrained = self.objective.violation.op != "const"
+        constrained = self.objective.violation.op is not Op.CONST
         penalty[:] = 2 * constrained
         for k, factor in enumerate(schedule):
             merit = evaluate()

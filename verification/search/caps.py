@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from regretcheck.bounds.domains import Box, PositiveDefinite, Size
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.domains import Size
+from regretcheck.verification.graph.domains import Input
+from regretcheck.verification.graph.program import Program
 
 from .effort import Effort
 
 
-def caps(program: Program, effort: Effort, tried: Mapping[str, list[int]]) -> Iterator[str]:
-    claim = program.claim
+def caps(claim: Claim, program: Program, effort: Effort, tried: Mapping[str, list[int]]) -> Iterator[str]:
     sizes = {name: size for name in tried if isinstance(size := claim.definitions[name], Size)}
     unfinished = [
         name for name, size in sizes.items() if size.most is None or len(tried[name]) <= size.most - size.least
@@ -19,12 +20,12 @@ def caps(program: Program, effort: Effort, tried: Mapping[str, list[int]]) -> It
         yield f"{limit}, which is no hypothesis of the claim"
     if "T" in program.sizes and "T" in unfinished:
         yield "few horizons, since the code needs T as a shape or a Python number"
-    if unbounded := [name for name, x in program.inputs.items() if name in claim.definitions and _unbounded(x.domain)]:
+    if unbounded := [name for name, x in program.inputs.items() if name in claim.definitions and _unbounded(x)]:
         yield f"{_listed(unbounded)} up to about 1e12 in size"
 
 
-def _unbounded(domain: object) -> bool:
-    return isinstance(domain, PositiveDefinite) or (isinstance(domain, Box) and len(domain.limits) < 2)
+def _unbounded(point: Input) -> bool:
+    return point.domain.kind == "matrices" or (point.domain.kind == "box" and len(point.limits) < 2)
 
 
 def _listed(names: list[str]) -> str:

@@ -1,6 +1,6 @@
 """Each domain as the image of [-1, 1]^n, so that every point of the search lies in it by construction.
 
-`decode` is written once for nodes and for floats. `exact` gives nearby simple rationals that stay
+`decode` works on nodes, dense or unrolled. `exact` gives nearby simple rationals that stay
 in the domain; the certifier checks that they do.
 """
 
@@ -10,9 +10,14 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import fmpq_mat
 
-from regretcheck.bounds.domains import Ball, Box, Domain, Integers, PositiveDefinite, Simplex
-from regretcheck.verification.graph.nodes import Node, Nodes, array, each, fold
+from regretcheck.verification.graph.arrays import as_column, as_row, diagonal, fold, matmul, swapped, triangle
+from regretcheck.verification.graph.domains import Domain
+from regretcheck.verification.graph.entrywise import array, each, select
+from regretcheck.verification.graph.nodes import Node, Nodes
+from regretcheck.verification.graph.numbers import rational
+from regretcheck.verification.graph.ops import Op
 
 Limits = Mapping[str, Any]
 GAP = 1e-12  # how near an open end the search goes
@@ -23,7 +28,12 @@ def _on_nodes(x: Any) -> bool:
 
 
 def _tenth_power(x: Nodes) -> Nodes:
-    return each("exp", x * math.log(10)) if _on_nodes(x) else 10.0**x
+    return each(Op.EXP, x * math.log(10)) if _on_nodes(x) else 10.0**x
+
+
+def _total(x: Nodes) -> Nodes:
+    """The sum on the last axis, which stays."""
+    return as_column(fold(Op.ADD, x, -1)) if _on_nodes(x) else x.sum(axis=-1, keepdims=True)
 
 
 def positive(r: Nodes) -> Nodes:
@@ -73,7 +83,7 @@ class Chart:
 
     def retract(self, raw: Nodes) -> Nodes:
         """The nearest coordinates that `decode` accepts."""
-        return each("min", each("max", raw, -1), 1)
+        return each(Op.MIN, each(Op.MAX, raw, -1), 1)
 
 
 class Segment(Chart):
@@ -133,8 +143,8 @@ class Line(Chart):
 
 class Lattice(Chart):
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
-        last = each("floor", (limits["upper"] - limits["lower"]) / limits["step"])
-        return limits["lower"] + limits["step"] * each("min", each("floor", (raw + 1) / 2 * (last + 1)), last)
+        last = each(Op.FLOOR, (limits["upper"] - limits["lower"]) / limits["step"])
+        return limits["lower"] + limits["step"] * each(Op.MIN, each(Op.FLOOR, (raw + 1) / 2 * (last + 1)), last)
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         last = (limits["upper"] - limits["lower"]) // limits["step"]
@@ -151,7 +161,7 @@ class Whole(Chart):
         self.chart, self.typical = chart, chart.typical
 
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
-        return each("floor", self.chart.decode(raw, limits) + 0.5)
+        return each(Op.FLOOR, self.chart.decode(raw, limits) + 0.5)
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         return np.frompyfunc(lambda x: Fraction(round(x)), 1, 1)(self.chart.exact(raw, limits, grid))
@@ -166,7 +176,7 @@ class Round(Chart):
     def retract(self, raw: Nodes) -> Nodes:
         if raw.shape[-1] == 1:
             return super().retract(raw)
-        return raw / each("max", each("sqrt", array(fold("add", raw * raw, -1))[..., None]), 1)
+        return raw / each(Op.MAX, each(Op.SQRT, _total(raw * raw)), 1)
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         fine = grid or 2**50
@@ -188,9 +198,9 @@ class Masses(Chart):
         s = (raw + 1) / 2
         weights = s * (s * s + 0.01) + self.floor
         if not self.floor:  # where all are 0, they count as equal
-            total = weights.sum(axis=-1, keepdims=True)
-            weights = weights + (each("eq", total, 0) if _on_nodes(raw) else total == 0)
-        return weights / weights.sum(axis=-1, keepdims=True)
+            total = _total(weights)
+            weights = weights + (each(Op.EQ, total, 0) if _on_nodes(raw) else total == 0)
+        return weights / _total(weights)
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         p = self.decode(raw, limits)
@@ -210,38 +220,42 @@ class Factors(Chart):
     def __init__(self, semi: bool) -> None:
         self.pivots = Ray("lower", closed=semi)
 
-    def _product(self, below: np.ndarray, pivots: np.ndarray) -> np.ndarray:
-        n = pivots.shape[-1]
-        L = np.where(np.tri(n, k=-1, dtype=bool), below, np.eye(n, dtype=int).astype(object))
-        A = np.empty(L.shape, dtype=object)
-        for i in range(n):
-            scaled = L[..., i, : i + 1] * pivots[..., : i + 1]
-            for j in range(i + 1):
-                A[..., i, j] = A[..., j, i] = np.sum(scaled[..., : j + 1] * L[..., j, : j + 1], axis=-1)
-        return A
-
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
-        return self._product(real(raw), self.pivots.decode(raw.diagonal(0, -1, -2), {"lower": 0}))
+        L = select(triangle(raw, Op.LT), real(raw) / _damping(raw), triangle(raw, Op.EQ))
+        A = matmul(L * as_row(self.pivots.decode(diagonal(raw), {"lower": 0})), swapped(L))
+        return select(triangle(A), A, swapped(A))
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         pivots = self.pivots.exact(raw.diagonal(0, -1, -2), {"lower": 0}, grid)
-        return self._product(_significant(real(raw), grid), pivots)
+        below = _significant(np.tril(real(raw) / _damping(raw), -1), grid)
+        product = np.vectorize(_exact_product, [object], signature="(n,n),(n)->(n,n)")
+        return product(below + np.eye(raw.shape[-1], dtype=int), pivots)
+
+
+def _damping(raw: Nodes) -> int:
+    """With entries of size 1 below its diagonal, L's condition number would grow exponentially with its side."""
+    return max(1, raw.shape[-1] // 8)
+
+
+def _exact_product(L: np.ndarray, pivots: np.ndarray) -> np.ndarray:
+    factor, D = (fmpq_mat(*L.shape, list(map(rational, x.flat))) for x in (L, np.diag(pivots)))
+    return array([Fraction(int(x.p), int(x.q)) for x in (factor * D * factor.transpose()).entries()]).reshape(L.shape)
 
 
 def chart(domain: Domain, ends: Mapping[str, bool]) -> Chart:
     """`ends` says which of "lower" and "upper" a box has, and whether each is open."""
-    match domain:
-        case Box() if len(ends) == 2:
+    match domain.kind:
+        case "box" if len(ends) == 2:
             return Segment(ends["lower"], ends["upper"])
-        case Box() if ends:
+        case "box" if ends:
             ((end, is_open),) = ends.items()
             return Ray(end, closed=not is_open)
-        case Integers():
+        case "integers":
             return Lattice()
-        case Ball():
+        case "ball":
             return Round()
-        case Simplex():
-            return Masses(domain.positive)
-        case PositiveDefinite():
-            return Factors(domain.semi)
+        case "simplex":
+            return Masses(positive=domain.open_lower)
+        case "matrices":
+            return Factors(semi=not domain.open_lower)
     return Line()

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from regretcheck.verification.floats.kernel import LANES
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.graph.nodes import width
+from regretcheck.verification.graph.program import Program
 
 from .ascent import Ascent, Style
 from .effort import Effort
@@ -82,7 +83,7 @@ class Ladder:
         return Batch(self.objective, given, rows, self.yardstick)
 
     def _most_lanes(self, T: int) -> int:
-        floats = (T + 1) * (len(self.objective.states) + 8 * len(self.space.row) + 1)
+        floats = (T + 1) * (width(self.objective.states) + 8 * self.space.width + 1)
         return max(LANES, MEMORY // floats // LANES * LANES)
 
     def scored(self, points: Sequence[Point]) -> list[Point]:
@@ -114,7 +115,7 @@ class Ladder:
             return Style(given, row, coupling)
         coupling = random.choice((0, 0, 0.9, 0.9))
         row = 0.003 * (10 if coupling else 100) ** random.random()
-        return Style(0.001 * 200 ** random.random() if self.space.row.size else row, row, coupling)
+        return Style(0.001 * 200 ** random.random() if self.space.width else row, row, coupling)
 
     def climbed(
         self,
@@ -136,7 +137,7 @@ class Ladder:
         return PER_STEP + lanes * self.objective.cost(T, gradient=True)
 
     def _move_cost(self, T: int) -> float:
-        return PER_MOVE + self.objective.cost(T) + 12 * T * len(self.space.row)
+        return PER_MOVE + self.objective.cost(T) + 12 * T * self.space.width
 
     def least_work(self, T: int) -> float:
         """What a visit needs to be of any use."""

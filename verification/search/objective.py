@@ -6,9 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from regretcheck.verification.floats.adjoint import ROUNDING, pull_back
-from regretcheck.verification.floats.kernel import LANES, Kernel
-from regretcheck.verification.graph.nodes import END, ROUND, START, Node, each, needed, select
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
+from regretcheck.verification.floats.kernel import LANES
+from regretcheck.verification.graph.arrays import broadcast
+from regretcheck.verification.graph.entrywise import all_listed, each, listed, select
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, needed, width
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
 
 from . import scores
 from .space import Point, Space
@@ -24,23 +28,24 @@ class Objective:
         """`on_sizes` names hypotheses that the choice of horizons takes care of."""
         self.program, self.space, self.tape = program, Space(program), program.tape
         tape, space = self.tape, self.space
-        self.options = [program.T if program.T.op == "input" else tape.input(), tape.input()]  # T, and the yardstick
+        self.given, self.row = all_listed(space.given), all_listed(space.row)
+        self.options = [program.T if program.T.op is Op.INPUT else tape.input(), tape.input()]  # T, and the yardstick
         self.yardsticks = max(map(len, scores.yardsticks(program.goal)))
         links = dict(program.states)
 
         def running(first: float, update: Callable[[Node], Node]) -> Node:
             state = tape.input(ROUND)
             links[state] = tape.constant(first), update(state)
-            return each("last", links[state][1])
+            return each(Op.LAST, links[state][1])
 
         score, violations = scores.score(program.goal, self.options[1]), dict.fromkeys((START, ROUND, END), tape.zero)
         if program.goal.each_round:
-            looked_at = each("le", (space.given[0] + 1) / 2 * program.T, program.t)
+            looked_at = each(Op.LE, (self.given[0] + 1) / 2 * program.T, program.t)
             this_round = score
-            score = running(-1e300, lambda worst: each("max", worst, select(looked_at, this_round, -1e300)))
+            score = running(-1e300, lambda worst: each(Op.MAX, worst, select(looked_at, this_round, -1e300)))
         for hypothesis in [*program.hypotheses, *space.nonempty()]:
             # The ladder passes through horizons that a hypothesis on sizes alone rules out.
-            inputs = {n for n in needed(hypothesis.small + hypothesis.large) if n.op == "input"}
+            inputs = {n for n in needed(hypothesis.small + hypothesis.large) if n.op is Op.INPUT}
             if hypothesis.name not in on_sizes or inputs - {program.T}:
                 violations[hypothesis.stage] += scores.violation(hypothesis)
         violation = violations[START] + violations[END]
@@ -49,47 +54,49 @@ class Objective:
 
         strays = dict.fromkeys((START, ROUND), tape.zero)
         for stray in program.strays:
-            strays[stray.excess.stage] += each("above", stray.excess, 0, 1)
+            strays[stray.excess.stage] += each(Op.ABOVE, stray.excess, 0, 1)
         self.strayed: list[Point] = []  # runs in which a play left its domain, for the certifier to look at
 
         # A value of the last round is read from a state that holds it.
         reached = needed([score, violation, *strays.values()], links)
         holders = {links[node][1]: node for node in reached if node in links}
         self.states = [node for node in reached if node in links]
-        lasts = [node for node in reached if node.op == "last"]
+        lasts = [node for node in reached if node.op is Op.LAST]
         for term in (node.args[0] for node in lasts if node.args[0] not in holders):
-            holders[term] = tape.input(ROUND)
-            links[holders[term]] = tape.zero, term
+            (holders[term],) = tape.like([term], ROUND)
+            links[holders[term]] = broadcast(tape.zero, term.shape), term
             self.states.append(holders[term])
-        self.finals = {state: tape.input(END) for state in self.states}
-        rewrite = space.decoder(space.row)
+        self.finals = dict(zip(self.states, tape.like(self.states, END), strict=True))
+        rewrite = space.decoder()
         rewrite.done.update({node: self.finals[holders[node.args[0]]] for node in lasts})
         self.firsts, self.nexts = (rewrite(links[state][k] for state in self.states) for k in (0, 1))
         self.score, self.violation = rewrite([score, violation])
-        self.plays = [rewrite(nodes.flat) for nodes in program.plays()]
+        self.plays = [rewrite(listed(play)) for play in program.plays]
         self.strays = dict(zip(strays, rewrite(strays.values()), strict=True))
         outputs = [*self.nexts, self.score, self.violation, *self.strays.values()]
-        early = [arg for node in needed(outputs) if node.stage for arg in node.args] + outputs
-        self.constants = list(dict.fromkeys(x for x in early if x.stage == START and x.op not in ("const", "rounded")))
+        early = [x.core for x in [*(arg for node in needed(outputs) if node.stage for arg in node.args), *outputs]]
+        self.constants = list(
+            dict.fromkeys(x for x in early if x.stage == START and x.op not in (Op.CONST, Op.ROUNDED))
+        )
 
     @property
     def round_inputs(self) -> list[Sequence[Node]]:
-        return [self.constants, [self.program.t], list(self.space.row), self.states]
+        return [self.constants, [self.program.t], self.row, self.states]
 
     @cached_property
-    def forward(self) -> tuple[Kernel, Kernel, Kernel]:
+    def forward(self) -> tuple[AnyKernel, AnyKernel, AnyKernel]:
         # Strays are counted beside the states, so that the backward sweep does not pay for them.
         seen, finals = self.tape.input(), list(self.finals.values())
         return (
-            Kernel([list(self.space.given), self.options], [self.constants, self.firsts]),
-            Kernel([*self.round_inputs, [seen]], [self.nexts, [seen + self.strays[ROUND]]]),
-            Kernel([self.constants, finals, [seen]], [[self.score, self.violation], [seen + self.strays[START]]]),
+            kernel_for([self.given, self.options], [self.constants, self.firsts]),
+            kernel_for([*self.round_inputs, [seen]], [self.nexts, [seen + self.strays[ROUND]]]),
+            kernel_for([self.constants, finals, [seen]], [[self.score, self.violation], [seen + self.strays[START]]]),
         )
 
     @cached_property
-    def backward(self) -> tuple[Kernel, Kernel, Kernel]:
-        tape, given, row, finals = self.tape, list(self.space.given), list(self.space.row), list(self.finals.values())
-        d_constants, d_states = (list(tape.inputs(len(nodes))) for nodes in (self.constants, self.states))
+    def backward(self) -> tuple[AnyKernel, AnyKernel, AnyKernel]:
+        tape, given, row, finals = self.tape, self.given, self.row, list(self.finals.values())
+        d_constants, d_states = (tape.like(nodes) for nodes in (self.constants, self.states))
         penalty, noise = tape.input(), tape.input()
         # Far from 0 the score is climbed in its logarithm, which keeps the steps alike.
         size = 1 + abs(self.score)
@@ -103,23 +110,23 @@ class Objective:
             self.constants + self.firsts, d_constants + d_states, [given, self.options], noise
         )
         return (
-            Kernel([self.constants, finals, [penalty]], [d_end, d_finals, [end_noise]]),
-            Kernel(
+            kernel_for([self.constants, finals, [penalty]], [d_end, d_finals, [end_noise]]),
+            kernel_for(
                 [*self.round_inputs, d_constants, d_states, [noise]],
                 [[a + b for a, b in zip(d_constants, d_round, strict=True)], d_before, [round_noise], d_row],
             ),
-            Kernel([given, self.options, d_constants, d_states, [noise]], [d_given, [start_noise]]),
+            kernel_for([given, self.options, d_constants, d_states, [noise]], [d_given, [start_noise]]),
         )
 
     @cached_property
-    def retractions(self) -> list[Kernel]:
+    def retractions(self) -> list[AnyKernel]:
         pairs = enumerate((self.space.given, self.space.row))
-        return [Kernel([list(x)], [self.space.retract(x, bool(each_round))]) for each_round, x in pairs]
+        return [kernel_for([all_listed(x)], [self.space.retract(x, bool(each_round))]) for each_round, x in pairs]
 
     def cost(self, T: int, *, gradient: bool = False) -> float:
         """The work of one run, in nanoseconds of an ordinary core. It is counted, never timed."""
         start, each_round, end = self.forward
-        once, per_round = start.cost + end.cost, each_round.cost + 8 * len(self.space.row)
+        once, per_round = start.cost + end.cost, each_round.cost + 8 * self.space.width
         return (once + per_round * T * bool(self.states)) * (5 if gradient else 1) / LANES
 
 
@@ -144,7 +151,7 @@ class Batch:
                 kernel.bind(x, x)()
         self.options = np.array([self.rounds, yardstick], dtype=float).repeat(LANES).reshape(1, 1, 2, LANES)
         self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
-        self.constants, self.report = self.room(len(objective.constants)), self.room(2)
+        self.constants, self.report = self.room(width(objective.constants)), self.room(2)
         self.strays = self.room(1)
 
     def room(self, width: int, steps: int = 1) -> np.ndarray:
@@ -185,7 +192,7 @@ class Batch:
 
     def scores(self) -> np.ndarray:
         """Merits with no allowance for rounding. NaN where the claim is undefined in floats."""
-        for call in self._forward(self.room(len(self.objective.states))):
+        for call in self._forward(self.room(width(self.objective.states))):
             call()
         return self._merits(0.0).ravel()[: self.count]
 
@@ -193,10 +200,10 @@ class Batch:
         """A call that fills `d_given` and `d_rows`, and gives each lane's score less its rounding error."""
         objective = self.objective
         end, each_round, start = objective.backward
-        states = self.room(len(objective.states), self.rounds + 1)
+        states = self.room(width(objective.states), self.rounds + 1)
         d_constants, d_states, noise = (
-            self.room(len(objective.constants)),
-            self.room(len(objective.states)),
+            self.room(width(objective.constants)),
+            self.room(width(objective.states)),
             self.room(1),
         )
         self.d_given, self.d_rows, self.penalty = np.zeros_like(self.given), np.zeros_like(self.rows), self.room(1)

@@ -1,9 +1,15 @@
 """How near a comparison is to failing, as a number whose sign says whether it fails."""
 
+from functools import reduce
+
 import numpy as np
 
-from regretcheck.verification.graph.nodes import START, Node, Special, array, each, fold, select
-from regretcheck.verification.tracing.values import Comparison
+from regretcheck.verification.graph.arrays import fold
+from regretcheck.verification.graph.domains import Comparison, joined
+from regretcheck.verification.graph.entrywise import each, select
+from regretcheck.verification.graph.nodes import START, Node
+from regretcheck.verification.graph.numbers import Special
+from regretcheck.verification.graph.ops import Op
 
 SLACK = 1e-14  # rounding that a hypothesis is forgiven here; the certifier forgives none
 UNDERFLOW = 1e-280  # below this, a value may be a large multiple of one that lost its digits
@@ -12,18 +18,19 @@ MAX_TERMS = 6
 
 def terms(node: Node, most: int = MAX_TERMS) -> list[Node]:
     """At most so many values that add up to this one, but for their signs. Products are multiplied out."""
+    node = node.core
     a, b = (node.args[0], node.args[-1]) if node.args and most > 1 else (node, node)
-    match node.op if most > 1 else "":
-        case "add" | "sub":
+    match node.op if most > 1 else None:
+        case Op.ADD | Op.SUB:
             last = terms(b, most // 2)
             return terms(a, most - len(last)) + last
-        case "neg":
+        case Op.NEG:
             return terms(a, most)
-        case "select" if node.args[1].value is Special.UNDEFINED:  # a formula's guard against dividing by 0
+        case Op.SELECT if node.args[1].value is Special.UNDEFINED:  # a formula's guard against dividing by 0
             return terms(b, most)
-        case "div":
+        case Op.DIV:
             return [x / b for x in terms(a, most)]
-        case "mul":
+        case Op.MUL:
             first = terms(a, most)
             return [x * y for x in first for y in terms(b, most // len(first))]
     return [node]
@@ -32,16 +39,16 @@ def terms(node: Node, most: int = MAX_TERMS) -> list[Node]:
 def _excess(small: Node, large: Node, scale: Node, *, absolute: bool) -> Node:
     """small - large, relative to the scale. NaN where that is undefined."""
     gap = abs(small - large) if absolute else small - large
-    scale = select(each("eq", scale, 0), abs(gap), scale)
+    scale = select(each(Op.EQ, scale, 0), abs(gap), scale)
     # 0 <= 0 says little, and must not hide the points that say more.
-    excess = select(each("lt", abs(gap) + scale, UNDERFLOW), -1, each("ratio", gap, scale))
-    return select(each("eq", gap, -np.inf), -1, excess)
+    excess = select(each(Op.LT, abs(gap) + scale, UNDERFLOW), -1, each(Op.RATIO, gap, scale))
+    return select(each(Op.EQ, gap, -np.inf), -1, excess)
 
 
 def _size(small: Node, large: Node, *, both: bool) -> Node:
-    if small.tape.zero in (small, large):  # `a - b <= 0` is judged as `a <= b` would be
-        parts = terms(large if small is small.tape.zero else small, 50)
-        return fold("add", abs(array(parts))) if len(parts) > 1 else small.tape.one
+    if small.tape.zero in (small.core, large.core):  # `a - b <= 0` is judged as `a <= b` would be
+        parts = terms(large if small.core is small.tape.zero else small, 50)
+        return reduce(Node.__add__, map(abs, parts)) if len(parts) > 1 else small.tape.one
     return abs(small) + abs(large) if both else abs(large)
 
 
@@ -61,17 +68,17 @@ def score(goal: Comparison, yardstick: Node) -> Node:
     for small, large, parts in zip(goal.small, goal.large, yardsticks(goal), strict=True):
         scale = _size(small, large, both=identity)
         for k, part in enumerate(parts, 1):
-            scale = select(each("eq", yardstick, k), abs(part), scale)
+            scale = select(each(Op.EQ, yardstick, k), abs(part), scale)
         scores.append(_excess(small, large, scale, absolute=identity))
-    return fold("max", scores)
+    return joined(Op.MAX, scores)
 
 
 def violation(hypothesis: Comparison) -> Node:
     total = hypothesis.small[0].tape.zero
-    for small, large in zip(hypothesis.small, hypothesis.large, strict=True):
+    for small, large in hypothesis.pairs():
         if hypothesis.sign != "!=":
             excess = _excess(small, large, _size(small, large, both=True), absolute=hypothesis.sign == "==")
-            total += each("max", excess, 0)
+            total += fold(Op.ADD, each(Op.MAX, excess, 0))
         if hypothesis.sign in ("<", "!="):
-            total += each("eq", small - large, 0) * (100 * SLACK)
-    return select(each("isnan", total), 1, total) if hypothesis.stage == START else total
+            total += fold(Op.ADD, each(Op.EQ, small - large, 0)) * (100 * SLACK)
+    return select(each(Op.ISNAN, total), 1, total) if hypothesis.stage == START else total

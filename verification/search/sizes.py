@@ -11,9 +11,10 @@ from regretcheck.bounds.domains import Size
 from regretcheck.bounds.errors import MAX_DIMENSION
 from regretcheck.bounds.formula import Formula, Relation
 from regretcheck.verification.floats.kernel import Kernel, as_float
-from regretcheck.verification.graph.nodes import Tape, Untraceable, array, fold, needed
+from regretcheck.verification.graph.domains import Comparison, joined
+from regretcheck.verification.graph.nodes import Node, Tape, Untraceable, needed
+from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.tracing import formulas
-from regretcheck.verification.tracing.values import Comparison
 
 from .objective import packed, unpacked
 
@@ -34,18 +35,18 @@ class Sizes:
             if (facts := list(filter(None, map(self._comparison, chain))))
         }
         truths = [fact.truth() for facts in self.hypotheses.values() for fact in facts]
-        self._kernel = Kernel([list(self._nodes.values())], [[fold("and", truths)]]) if truths else None
-        numbers = [abs(as_float(node)) for node in needed(truths) if node.op == "const"]
+        self._kernel = Kernel([list(self._nodes.values())], [[joined(Op.AND, truths)]]) if truths else None
+        numbers = [abs(as_float(node)) for node in needed(truths) if node.op is Op.CONST]
         self._mentioned = {round(x) + k for x in numbers if x < 1e9 for k in (-1, 0, 1)}
 
-    def nodes(self, name: str) -> np.ndarray:
+    def nodes(self, name: str) -> Node:
         if name in self._nodes:
-            return array(self._nodes[name])
+            return self._nodes[name]
         if isinstance(item := self.claim.definitions.get(name), Formula):
             return formulas.evaluate(item, self)
         raise LookupError
 
-    def over_rounds(self, reduction: str, term: np.ndarray) -> np.ndarray:
+    def over_rounds(self, reduction: str, term: Node) -> Node:
         raise LookupError
 
     def _comparison(self, relation: Relation) -> Comparison | None:

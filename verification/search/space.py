@@ -1,21 +1,25 @@
 """The coordinates that the search moves in, and the way from them to a program's inputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import ctx
 
-from regretcheck.bounds.domains import Box
 from regretcheck.verification.certifier.arithmetic import Balls
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import ROUND, START, Node, Special, array, each, needed
-from regretcheck.verification.tracing.tracer import Program
-from regretcheck.verification.tracing.values import Comparison, Input
+from regretcheck.verification.graph.domains import Comparison, Input
+from regretcheck.verification.graph.entrywise import all_listed, array, each, listed
+from regretcheck.verification.graph.nodes import ROUND, START, Node, Nodes, Tape, needed
+from regretcheck.verification.graph.numbers import Special
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.program import Program
+from regretcheck.verification.graph.rewriting import Rewriter
+from regretcheck.verification.graph.sizes import Shape
 from regretcheck.verification.witness import Witness
 
 from .charts import Chart, Whole, chart
@@ -47,9 +51,7 @@ class Part:
     @property
     def has_plain_corners(self) -> bool:
         """Whether the coordinates 1 and -1 stand for points of the edge, and not for 1e12 or 1e-12."""
-        return self.chart.typical == 1 and not (
-            any(self.ends.values()) or getattr(self.point.domain, "positive", False)
-        )
+        return self.chart.typical == 1 and not (any(self.ends.values()) or self.point.domain.open_lower)
 
     @property
     def unit(self) -> float:
@@ -64,7 +66,7 @@ class Space:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._parts = {name: Part(x, dict(x.limits), _ends(x)) for name, x in program.inputs.items()}
-        self._owner = {node: name for name, x in program.inputs.items() for node in x.nodes.flat}
+        self._owner = {node: name for name, x in program.inputs.items() for node in listed(x.nodes)}
         for hypothesis in program.hypotheses:
             self._narrow(hypothesis)
         self.parts = [self._parts[name] for name in self._order()]
@@ -74,7 +76,8 @@ class Space:
             first = widths[part.point.each_round]
             widths[part.point.each_round] += part.point.nodes.size
             part.columns = slice(first, first + part.point.nodes.size)
-        self.given, self.row = program.tape.inputs(widths[0]), program.tape.inputs(widths[1], ROUND)
+        self.given, self.row = self.coordinates(program.tape, False), self.coordinates(program.tape, True, ROUND)
+        self.width = widths[1]  # of a row
         self.typical = [np.ones(width) for width in widths]
         for part in self.parts:
             self.typical[part.point.each_round][part.columns] = part.chart.typical
@@ -94,17 +97,17 @@ class Space:
             (hypothesis.small, hypothesis.large, "upper"),
             (hypothesis.large, hypothesis.small, "lower"),
         ):
-            absolute = end == "upper" and hypothesis.sign != "==" and all(node.op == "abs" for node in side)
-            entries, limit = [node.args[0] for node in side] if absolute else side, other[0]
+            absolute = end == "upper" and hypothesis.sign != "==" and all(node.op is Op.ABS for node in side)
+            entries, limit = [node.args[0] for node in side] if absolute else side, other[0].core
             part = self._parts.get(self._owner.get(entries[0], ""))
-            if part is None or not isinstance(part.point.domain, Box) or hypothesis.sign == "!=":
+            if part is None or part.point.domain.kind != "box" or hypothesis.sign == "!=":
                 continue
-            if entries != list(part.point.nodes.flat):
+            if entries != listed(part.point.nodes):
                 continue
-            if hypothesis.sign == "==" and other == [each("floor", x) for x in entries]:
+            if hypothesis.sign == "==" and other == [each(Op.FLOOR, x) for x in entries]:
                 part.whole = True
                 return
-            if set(other) != {limit} or limit.stage:
+            if {node.core for node in other} != {limit} or limit.stage or limit.shape:
                 continue
             before = dict(part.limits), dict(part.ends)
             if hypothesis.sign == "==":
@@ -112,8 +115,10 @@ class Space:
             else:
                 for key, new in ({"lower": -limit, "upper": limit} if absolute else {end: limit}).items():
                     old = part.limits.get(key, new)
-                    part.limits[key] = each("max" if key == "lower" else "min", old, new)
-                    stays = part.ends.get(key, False) and (part.limits[key] is old or part.limits[key].op != "const")
+                    part.limits[key] = each(Op.MAX if key == "lower" else Op.MIN, old, new)
+                    stays = part.ends.get(key, False) and (
+                        part.limits[key] is old or part.limits[key].op is not Op.CONST
+                    )
                     part.ends[key] = hypothesis.sign == "<" or stays
             try:
                 self._order()
@@ -129,25 +134,31 @@ class Space:
             if "radius" in part.limits:
                 yield Comparison(part.point.name, 0, "<=", part.limits["radius"])
 
-    def retract(self, coordinates: np.ndarray, each_round: bool) -> list[Node]:
-        result = Chart().retract(coordinates)
-        for part in self.of(each_round):
-            result[part.columns] = array(part.chart.retract(part.cut(coordinates))).ravel()
-        return list(result)
+    def slots(self, each_round: bool) -> list[tuple[Chart, Shape]]:
+        """The arrays that the coordinates fall into."""
+        first_round = [(Chart(), ())] if self.program.goal.each_round and not each_round else []
+        return [*first_round, *((part.chart, part.point.nodes.shape) for part in self.of(each_round))]
 
-    def decoder(self, row: np.ndarray) -> "Rewriter":
+    def coordinates(self, tape: Tape, each_round: bool, stage: int = START) -> list[Nodes]:
+        """New inputs, an array for each slot."""
+        return [tape.inputs(shape, stage) for _, shape in self.slots(each_round)]
+
+    def retract(self, coordinates: list[Nodes], each_round: bool) -> list[Node]:
+        return all_listed(chart.retract(x) for (chart, _), x in zip(self.slots(each_round), coordinates, strict=True))
+
+    def decoder(self) -> Rewriter:
         """Rewrites nodes of the program in terms of the coordinates."""
-        rewrite = Rewriter()
+        rewrite, coordinates = Rewriter(), (iter(self.given[self.program.goal.each_round :]), iter(self.row))
         for part in self.parts:
             limits = dict(zip(part.limits, rewrite(part.limits.values()), strict=True))
-            values = part.chart.decode(part.cut(row if part.point.each_round else self.given), limits)
-            rewrite.done.update(zip(part.point.nodes.flat, array(values).flat, strict=True))
+            values = part.chart.decode(next(coordinates[part.point.each_round]), limits)
+            rewrite.done.update(zip(listed(part.point.nodes), listed(values), strict=True))
         return rewrite
 
     def witness(self, point: Point, grid: int | None, row_grid: int | None) -> Witness | None:
         """Exact inputs near the point, or None if a domain has no finite limits there."""
         program = self.program
-        sizes = program.sizes | ({"T": len(point.rows)} if "T" in program.claim.reached() else {})
+        sizes = program.sizes | ({"T": len(point.rows)} if program.graph.has_rounds else {})
         witness = Witness({name: sizes[name] for name in sorted(sizes, key=lambda name: name != "T")}, {})
         for part in self.parts:
             limits = self._exact_limits(part, witness, grid)
@@ -155,9 +166,7 @@ class Space:
                 return None
             raw, fine = (point.rows, row_grid) if part.point.each_round else (point.given, grid)
             witness.inputs[part.point.name] = array(part.chart.exact(part.cut(raw), limits, fine))
-        return Witness(
-            witness.sizes, {name: witness.inputs[name] for name in program.claim.definitions if name in program.inputs}
-        )
+        return Witness(witness.sizes, {name: witness.inputs[name] for name in program.inputs})
 
     def _exact_limits(self, part: Part, witness: Witness, grid: int | None) -> dict[str, Fraction] | None:
         """The limits, or rationals just inside them."""
@@ -179,18 +188,7 @@ class Space:
         return limits
 
 
-class Rewriter:
-    def __init__(self) -> None:
-        self.done: dict[Node, Node] = {}
-
-    def __call__(self, nodes: Iterable[Any]) -> list[Node]:
-        nodes = list(nodes)
-        for node in needed(nodes, stop=self.done):
-            if node not in self.done:
-                self.done[node] = node.tape.apply(node.op, *(self.done[a] for a in node.args)) if node.args else node
-        return [self.done[node] for node in nodes]
-
-
 def _ends(point: Input) -> dict[str, bool]:
     domain = point.domain
-    return {end: getattr(domain, f"open_{end}") for end in point.limits} if isinstance(domain, Box) else {}
+    is_open = {"lower": domain.open_lower, "upper": domain.open_upper}
+    return {end: is_open[end] for end in point.limits} if domain.kind == "box" else {}

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from regretcheck.verification.graph.nodes import array
+from regretcheck.verification.graph.entrywise import array
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.search.ladder import Ladder
 from regretcheck.verification.search.space import Point

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import jax
 import numpy as np
 
 from regretcheck.bounds.errors import InputError, failure, users_line
-from regretcheck.verification.graph.nodes import Tape, Untraceable
+from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.graph.sizes import Open
 
+from .dimensions import dimension, dimensions, no_guesses
 from .lowering import lower
 from .purity import Snapshot, draws
-from .values import Value
+from .values import TracingTape, Value
 
 Step = Callable[[], Any]
 
@@ -29,24 +32,25 @@ _STATE = "A trace would freeze it. Keep it in the learner's state, use t for the
 _RANDOM = "A trace would freeze one draw. State the claim on an exact expectation"
 
 
-def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) -> Any:
+def trace(tape: TracingTape, what: str, prepare: Callable[..., Step], *arguments: Any) -> Any:
     """Record `prepare(*arguments)()` on trees of `Value`s. Other leaves, such as sizes, are passed as they are.
 
     A run would prepare once, as it makes its learner, and then take the step in every round.
     """
     leaves, structure = jax.tree.flatten(arguments)
     traced = [leaf for leaf in leaves if isinstance(leaf, Value)]
-    shapes = [jax.ShapeDtypeStruct(value.nodes.shape, value.dtype) for value in traced]
+    shapes = [jax.ShapeDtypeStruct(dimensions(value.nodes.shape), value.dtype) for value in traced]
+    is_open = any(isinstance(n, Open) for n in [*leaves, *(n for value in traced for n in value.nodes.shape)])
 
     def jaxpr(take: Callable[[Step], Any]) -> tuple[Any, Any]:
         def flat(*tracers: Any) -> Any:
             supply = iter(tracers)
-            given = jax.tree.unflatten(structure, [next(supply) if isinstance(x, Value) else x for x in leaves])
-            return take(prepare(*given))
+            given = [next(supply) if isinstance(x, Value) else dimension(x) for x in leaves]
+            return take(prepare(*jax.tree.unflatten(structure, given)))
 
         return jax.make_jaxpr(flat, return_shape=True)(*shapes)
 
-    with jax.enable_x64():
+    with jax.enable_x64(), no_guesses() if is_open else nullcontext():
         try:
             closed, result = jaxpr(lambda step: step())
             reachable = Snapshot(prepare, jax.tree.unflatten(structure, [None] * len(leaves)))
@@ -62,7 +66,7 @@ def trace(tape: Tape, what: str, prepare: Callable[..., Step], *arguments: Any) 
             raise Untraceable(f"{what} {failure(error)}") from None
         try:
             outputs = iter(lower(tape, closed, [value.nodes for value in traced]))
-        except Untraceable as error:
+        except (Untraceable, jax.errors.InconclusiveDimensionOperation) as error:
             raise Untraceable(f"in {what}, {error}") from None
     return jax.tree.map(lambda x: Value(next(outputs), np.dtype(float if x.dtype.kind == "f" else x.dtype)), result)
 

@@ -1,132 +1,200 @@
-"""Primitives that only move entries about. An index that is not a constant selects among its cases."""
+"""JAX's primitives that move, pick, order or reduce entries. A rule is given the shape of its first result as `out`."""
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from jax import lax
 
-from regretcheck.verification.graph.nodes import Nodes, Special, Tape, Untraceable, array, each, select
+from regretcheck.verification.graph import arrays
+from regretcheck.verification.graph.arrays import applied, flipped, fold, iota, reshape, sliced, swapped, transpose
+from regretcheck.verification.graph.entrywise import each, select
+from regretcheck.verification.graph.nodes import Node, Tape, Untraceable
+from regretcheck.verification.graph.numbers import Special
+from regretcheck.verification.graph.ops import Op
 
 from .constants import constants
+from .dimensions import dimensions
+
+Dimensions = Sequence[Any]
+
+# Moving
 
 
-def choose(index: Nodes, cases: Sequence[Nodes], first: int = 0) -> Nodes:
-    """cases[index - first], with an index past either end taken as that end."""
-    result = cases[-1]
-    for k in reversed(range(len(cases) - 1)):
-        result = select(each("le", index, first + k), cases[k], result)
-    return result
-
-
-def _broadcast(x: np.ndarray, shape: tuple[int, ...], broadcast_dimensions: Sequence[int], **_: Any) -> Nodes:
+def _broadcast(x: Node, *, out: Dimensions, broadcast_dimensions: Sequence[int], **_: Any) -> Node:
     sizes = dict(zip(broadcast_dimensions, x.shape, strict=True))
-    return x.transpose(np.argsort(broadcast_dimensions)).reshape([sizes.get(k, 1) for k in range(len(shape))])
+    return reshape(transpose(x, np.argsort(broadcast_dimensions)), (sizes.get(k, 1) for k in range(len(out))))
 
 
-def _slice(x: np.ndarray, start_indices: Any, limit_indices: Any, strides: Any) -> Nodes:
-    return x[tuple(map(slice, start_indices, limit_indices, strides or [1] * x.ndim))]
+def _reshape(x: Node, *, out: Dimensions, dimensions: Sequence[int] | None, **_: Any) -> Node:
+    return reshape(transpose(x, dimensions or ()), out)
 
 
-def _dynamic_slice(x: np.ndarray, *starts: np.ndarray, slice_sizes: Sequence[int]) -> Nodes:
-    for axis, (start, size) in enumerate(zip(starts, slice_sizes, strict=True)):
-        x = choose(start, [x.take(range(k, k + size), axis) for k in range(x.shape[axis] - size + 1)])
+def _slice(x: Node, *, out: Dimensions, start_indices: Any, limit_indices: Any, strides: Any, **_: Any) -> Node:
+    for axis, step in enumerate(strides or [1] * x.ndim):
+        x = sliced(x, axis, start_indices[axis], limit_indices[axis], out[axis], step)
     return x
 
 
-def _numbered(x: np.ndarray) -> np.ndarray:
-    return np.arange(x.size).reshape(x.shape)
+def entry(x: Node, k: int, axis: int = 0) -> Node:
+    """x[k], on one axis."""
+    return reshape(sliced(x, axis, k, k + 1, 1), x.shape[:axis] + x.shape[axis + 1 :])
 
 
-def _written(x: np.ndarray, places: Nodes, updates: np.ndarray, op: str | None) -> np.ndarray:
-    """x with each update put at its place, a flat position. A place of -1 is dropped."""
-    flat = x.flatten()
-    for place, update in zip(array(places).flat, updates.flat, strict=True):
-        new = update if op is None else each(op, flat, update)
-        flat = select(each("eq", place, np.arange(x.size)), new, flat)
-    return flat.reshape(x.shape)
+def stack(xs: Sequence[Node], axis: int = 0) -> Node:
+    before, after = xs[0].shape[:axis], xs[0].shape[axis:]
+    return applied(Op.CONCAT, [reshape(x, (*before, 1, *after)) for x in xs], (*before, len(xs), *after), axis)
 
 
-def _dynamic_update(tape: Tape, _: Any, x: np.ndarray, update: np.ndarray, *starts: np.ndarray) -> Nodes:
-    places = _dynamic_slice(constants(tape, _numbered(x)), *starts, slice_sizes=update.shape)
-    return _written(x, places, update, None)
+def _split(x: Node, *, sizes: Dimensions, axis: int, **_: Any) -> list[Node]:
+    starts = itertools.accumulate(sizes, initial=0)
+    return [sliced(x, axis, start, start + size, size) for start, size in zip(starts, sizes, strict=False)]
 
 
-def _pad(tape: Tape, _: Any, x: np.ndarray, fill: np.ndarray, padding_config: Any) -> Nodes:
-    return np.append(x, fill)[np.asarray(lax.pad(_numbered(x), -1, padding_config))]
+def _tile(x: Node, *, out: Dimensions, reps: Dimensions, **_: Any) -> Node:
+    spaced = reshape(x, (n for size in x.shape for n in (1, size)))
+    return reshape(arrays.broadcast(spaced, (n for pair in zip(reps, x.shape, strict=True) for n in pair)), out)
 
 
-def _taken(x: np.ndarray, indices: np.ndarray, fill: Nodes, numbers: Any, sizes: Any, mode: Any) -> Nodes:
-    """A gather. JAX itself says where each entry comes from, by gathering the entries' positions."""
-
-    def at(where: np.ndarray) -> np.ndarray:
-        places = lax.gather(_numbered(x), where, numbers, sizes, mode=mode, fill_value=-1)
-        return array(np.append(x, fill)[np.asarray(places)])
-
-    if all(index.exact is not None for index in indices.flat):
-        return at(np.array([int(index.exact) for index in indices.flat], dtype=int).reshape(indices.shape))
-
-    def cases(fixed: tuple[int, ...]) -> Nodes:
-        if len(fixed) == indices.shape[-1]:
-            return at(np.broadcast_to(np.array(fixed), indices.shape))
-        index = np.expand_dims(indices[..., len(fixed)], numbers.offset_dims)
-        extent = x.shape[numbers.start_index_map[len(fixed)]]
-        return choose(index, [cases((*fixed, k)) for k in range(-1, extent + 1)], first=-1)
-
-    return cases(())
+def _pad(x: Node, fill: Node, *, out: Dimensions, padding_config: Any, tape: Tape, **_: Any) -> Node:
+    places = [
+        tape.size(low) + iota(tape, x.shape, axis) * tape.size(between + 1)
+        for axis, (low, _, between) in enumerate(padding_config)
+    ]
+    return arrays.put(arrays.broadcast(fill, out), x, *places) if places else x
 
 
-def _gather(tape: Tape, equation: Any, x: np.ndarray, indices: np.ndarray, **params: Any) -> Nodes:
-    given = params["fill_value"]
-    fill = (
-        tape.constant(Special.UNDEFINED)
-        if given is None
-        else constants(tape, np.array(given, equation.outvars[0].aval.dtype))
-    )
-    return _taken(x, indices, fill, params["dimension_numbers"], params["slice_sizes"], params["mode"])
+# Picking
 
 
-def _scatter(op: str | None) -> Callable[..., Nodes]:
-    def rule(tape: Tape, _: Any, x: np.ndarray, indices: np.ndarray, updates: np.ndarray, **params: Any) -> Nodes:
-        if op is None and params["update_jaxpr"] is not None:
-            raise Untraceable("x.at[i].apply(f) has no rigorous rule; write x.at[i].set(f(x[i]))")
-        # An update goes where the matching gather would read from.
-        numbers = params["dimension_numbers"]
-        matching = lax.GatherDimensionNumbers(*numbers)
-        windows = iter(updates.shape[k] for k in numbers.update_window_dims)
-        flat = (*numbers.inserted_window_dims, *numbers.operand_batching_dims)
-        sizes = tuple(1 if k in flat else next(windows) for k in range(x.ndim))
-        mode = "clip" if params["mode"] == lax.GatherScatterMode.CLIP else "fill"
-        places = _taken(constants(tape, _numbered(x)), indices, tape.constant(-1), matching, sizes, mode)
-        return _written(x, np.broadcast_to(places, updates.shape), updates, op)
-
-    return rule
+def _clamped(start: Node, extent: Any, window: Any) -> Node:
+    """JAX moves a window that juts out back inside."""
+    last = start.tape.size(extent - window)
+    return start.tape.zero if last.exact == 0 else each(Op.MIN, each(Op.MAX, start, 0), last)
 
 
-def _iota(tape: Tape, _: Any, shape: tuple[int, ...], dimension: int, **__: Any) -> Nodes:
-    return constants(tape, np.indices(shape, sparse=True)[dimension])
+def _window(x: Node, starts: Sequence[Node], shape: Dimensions) -> list[Node]:
+    extents = dimensions(x.shape)
+    return [_clamped(start, extents[k], shape[k]) + iota(x.tape, shape, k) for k, start in enumerate(starts)]
 
 
-LAYOUTS: dict[str, Callable[..., Nodes]] = {
+def _dynamic_update(x: Node, update: Node, *starts: Node, **_: Any) -> Node:
+    return arrays.put(x, update, *_window(x, starts, dimensions(update.shape))) if starts else update
+
+
+def _gathered(
+    x: Node, indices: Node, numbers: lax.GatherDimensionNumbers, sizes: Dimensions, out: Dimensions
+) -> tuple[list[Node], Node]:
+    """Where a gather reads each entry, as an index on each axis of x, and whether its window lay inside x."""
+    tape, extents = x.tape, dimensions(x.shape)
+    batch_axes = [k for k in range(len(out)) if k not in numbers.offset_dims]
+    places, inside = [tape.zero] * x.ndim, tape.one
+    for j, axis in enumerate(numbers.start_index_map):
+        start = entry(indices, j, indices.ndim - 1)
+        start = reshape(start, (n if k in batch_axes else 1 for k, n in enumerate(out)))
+        fits = each(Op.AND, each(Op.LE, 0, start), each(Op.LE, start, tape.size(extents[axis] - sizes[axis])))
+        places[axis], inside = _clamped(start, extents[axis], sizes[axis]), each(Op.AND, inside, fits)
+    for axis, k in zip(numbers.operand_batching_dims, numbers.start_indices_batching_dims, strict=True):
+        places[axis] = iota(tape, out, batch_axes[k])
+    windows = [k for k in range(x.ndim) if k not in (*numbers.collapsed_slice_dims, *numbers.operand_batching_dims)]
+    for axis, k in zip(windows, numbers.offset_dims, strict=True):
+        places[axis] = places[axis] + iota(tape, out, k)
+    return places, inside
+
+
+def _gather(x: Node, indices: Node, *, out: Dimensions, equation: Any, tape: Tape, **params: Any) -> Node:
+    places, inside = _gathered(x, indices, params["dimension_numbers"], params["slice_sizes"], out)
+    if params["mode"] != lax.GatherScatterMode.FILL_OR_DROP:
+        return arrays.take(x, *places)
+    given, dtype = params["fill_value"], equation.outvars[0].aval.dtype
+    fill = Special.UNDEFINED if given is None else constants(tape, np.array(given, dtype))
+    return select(inside, arrays.take(x, *places), fill)
+
+
+def _scatter(op: Op | None, x: Node, indices: Node, updates: Node, **params: Any) -> Node:
+    """An update goes where the matching gather would read from."""
+    if op is None and params["update_jaxpr"] is not None:
+        raise Untraceable("x.at[i].apply(f) has no rigorous rule; write x.at[i].set(f(x[i]))")
+    numbers, shape = params["dimension_numbers"], dimensions(updates.shape)
+    windows = iter(shape[k] for k in numbers.update_window_dims)
+    flat = (*numbers.inserted_window_dims, *numbers.operand_batching_dims)
+    sizes = [1 if k in flat else next(windows) for k in range(x.ndim)]
+    places, inside = _gathered(x, indices, lax.GatherDimensionNumbers(*numbers), sizes, shape)
+    if not places:
+        return reshape(arrays.put(reshape(x, [1]), updates, x.tape.zero, combine=op), ())
+    if params["mode"] != lax.GatherScatterMode.CLIP:
+        places[0] = select(inside, places[0], -1)
+    return arrays.put(x, updates, *places, combine=op)
+
+
+# Ordering and reducing
+
+
+def _cumulative(op: Op, x: Node, *, axis: int, reverse: bool, **_: Any) -> Node:
+    x = swapped(flipped(x, axis) if reverse else x, axis)
+    x = swapped(applied(Op.ACCUMULATE, [x], x.shape, op), axis)
+    return flipped(x, axis) if reverse else x
+
+
+def _cumulative_log_sum_exp(x: Node, *, axis: int, reverse: bool, **_: Any) -> Node:
+    return each(Op.LOG, _cumulative(Op.ADD, each(Op.EXP, x), axis=axis, reverse=reverse))
+
+
+def _argmax(x: Node, *, out: Dimensions, axes: Sequence[int], **_: Any) -> Node:
+    return applied(Op.ARGMAX, [transpose(x, [*(k for k in range(x.ndim) if k != axes[0]), axes[0]])], out)
+
+
+def _sort(*operands: Node, dimension: int, num_keys: int, **_: Any) -> list[Node]:
+    """A stable sort by each key, from the last to the first."""
+    xs = [swapped(x, dimension) for x in operands]
+    for key in reversed(range(num_keys)):
+        order, values = (applied(op, [xs[key]], xs[key].shape) for op in (Op.ORDER, Op.SORT))
+        xs = [values if k == key else arrays.take(x, *arrays.places(x, order)) for k, x in enumerate(xs)]
+    return [swapped(x, dimension) for x in xs]
+
+
+def _top_k(x: Node, *, k: Any, axis: int = -1, **_: Any) -> list[Node]:
+    x = -swapped(x, axis)
+    no_nan = arrays.as_column(fold(Op.AND, 1 - each(Op.ISNAN, x), -1))
+    values, order = (sliced(applied(op, [x], x.shape), -1, 0, k, k) for op in (Op.SORT, Op.ORDER))
+    return [swapped(select(no_nan, y, Special.INDETERMINATE), axis) for y in (-values, order)]
+
+
+def _reduce(op: Op, x: Node, *, axes: Sequence[int], **_: Any) -> Node:
+    return fold(op, x, axes)
+
+
+_BY_NAME = {"sum": Op.ADD, "prod": Op.MUL, "max": Op.MAX, "min": Op.MIN}
+
+LAYOUTS: dict[str, Callable[..., Any]] = {
     "broadcast_in_dim": _broadcast,
-    "reshape": lambda x, new_sizes, dimensions, **_: (x.transpose(dimensions) if dimensions else x).reshape(new_sizes),
-    "squeeze": lambda x, dimensions: x.squeeze(tuple(dimensions)),
-    "transpose": lambda x, permutation: x.transpose(permutation),
-    "rev": lambda x, dimensions: np.flip(x, tuple(dimensions)),
-    "concatenate": lambda *xs, dimension: np.concatenate(xs, dimension),
-    "stack": lambda *xs, axis: np.stack(xs, axis),
-    "unstack": lambda x, axis: list(np.moveaxis(x, axis, 0)),
-    "split": lambda x, sizes, axis: np.split(x, list(itertools.accumulate(sizes))[:-1], axis),
-    "tile": lambda x, reps: np.tile(x, reps),
+    "reshape": _reshape,
+    "squeeze": lambda x, *, out, **_: reshape(x, out),
+    "transpose": lambda x, *, permutation, **_: transpose(x, permutation),
+    "rev": lambda x, *, dimensions, **_: reduce(flipped, dimensions, x),
+    "concatenate": lambda *xs, out, dimension, **_: applied(Op.CONCAT, xs, out, dimension),
+    "stack": lambda *xs, axis, **_: stack(xs, axis),
+    "unstack": lambda x, *, axis, **_: [entry(x, k, axis) for k in range(x.shape[axis])],
+    "split": _split,
+    "tile": _tile,
     "slice": _slice,
-    "dynamic_slice": _dynamic_slice,
-}
-RULES: dict[str, Callable[..., Nodes]] = {
-    "iota": _iota,
     "pad": _pad,
-    "gather": _gather,
+    "dynamic_slice": lambda x, *starts, out, **_: arrays.take(x, *_window(x, starts, out)),
     "dynamic_update_slice": _dynamic_update,
-    "scatter": _scatter(None),
-    **{f"scatter-{op}": _scatter(op) for op in ("add", "sub", "mul", "min", "max")},
+    "gather": _gather,
+    "sort": _sort,
+    "iota": lambda *, out, dimension, tape, **_: iota(tape, out, dimension),
+}
+RULES: dict[str, Callable[..., Any]] = LAYOUTS | {
+    "scatter": partial(_scatter, None),
+    **{f"scatter-{op}": partial(_scatter, op) for op in (Op.ADD, Op.SUB, Op.MUL, Op.MIN, Op.MAX)},
+    **{f"cum{name}": partial(_cumulative, op) for name, op in _BY_NAME.items()},
+    **{f"reduce_{name}": partial(_reduce, op) for name, op in (_BY_NAME | {Op.AND: Op.AND}).items()},
+    "reduce_or": lambda x, *, axes, **_: 1 - fold(Op.AND, 1 - x, axes),
+    "cumlogsumexp": _cumulative_log_sum_exp,
+    "argmax": _argmax,
+    "argmin": lambda x, **params: _argmax(-x, **params),
+    "top_k": _top_k,
 }

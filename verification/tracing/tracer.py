@@ -1,9 +1,8 @@
-"""A claim at fixed sizes, as one scalar program for every horizon."""
+"""A claim as one graph for every horizon, at sizes that are fixed or open."""
 
-import hashlib
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -29,106 +28,101 @@ from regretcheck.bounds.quantities import (
     TheLearner,
     parameters,
 )
-from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Tape, Untraceable, array, each, needed, select
+from regretcheck.verification.graph.arrays import broadcast
+from regretcheck.verification.graph.domains import Comparison, Input
+from regretcheck.verification.graph.entrywise import each, select
+from regretcheck.verification.graph.frozen import Freezer, Graph
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable
+from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.sizes import Open, Shape
 
-from . import constants, formulas, steps
-from .formulas import stage_of
-from .strays import Stray
-from .values import Comparison, Input, Value
+from . import formulas, steps
+from .domains import as_points, described
+from .values import TracingTape, Value
 
 
 class NeedsFixedHorizon(Untraceable):
     """T is used as a shape or a Python number, so each horizon is a program of its own."""
 
 
-class Program:
-    """The inputs, the recurrences over the rounds, the hypotheses and the goal, all as nodes.
+class Tracer:
+    """Follows a claim's definitions onto a tape. `sizes` has every size, and T too if the claim needs it fixed."""
 
-    `sizes` fixes every size, and T too if the claim needs that. Otherwise T is an input.
-    """
-
-    def __init__(self, claim: Claim, sizes: Mapping[str, int]) -> None:
+    def __init__(self, claim: Claim, sizes: Mapping[str, int | Open]) -> None:
         self.claim, self.sizes = claim, dict(sizes)
-        self.tape = Tape()
-        self.T = self.tape.constant(sizes["T"]) if "T" in sizes else self.tape.input()
+        self.tape = TracingTape()
+        self.T = self.tape.size(sizes["T"]) if "T" in sizes else self.tape.input()
         self.t = self.tape.input(ROUND)
         self.inputs: dict[str, Input] = {}
         self.states: dict[Node, tuple[Node, Node]] = {}  # its first value, and its next
         self.hypotheses: list[Comparison] = []
-        self._values: dict[Any, Any] = {"T": Value(array(self.T)), "t": Value(array(self.t))} | self.sizes
+        self._values: dict[Any, Any] = {"T": Value(self.T), "t": Value(self.t)} | self.sizes
         self._open: list[Any] = []
         self._updates: list[Callable[[], Any]] = []
         self.goal = self._comparison(claim.id, claim.statement)
         for name, chain in claim.hypotheses.items():
             self.hypotheses += [self._comparison(name, link) for link in chain]
+        self._close_recurrences()
+        self._regions()  # a domain may have a parameter that nothing else has brought in
+
+    def graph(self, named: Mapping[str, Node] | None = None) -> Graph:
+        """All that has been traced. `named` has further arrays that the caller wants to find again."""
+        self._close_recurrences()
+        regions, freezer, definitions = self._regions(), Freezer(), self.claim.definitions
+        inputs = [self.inputs[name] for name in dict.fromkeys([*definitions, *self.inputs]) if name in self.inputs]
+        plays = [self._values.get(name) for name, item in definitions.items() if isinstance(item, Play)]
+        parts: dict[str, Any] = {
+            "T": freezer.array(self.T),
+            "t": freezer.array(self.t),
+            "inputs": tuple(map(freezer.member, inputs)),
+            "goal": freezer.fact(self.goal),
+            "hypotheses": tuple(map(freezer.fact, self.hypotheses)),
+            "states": tuple(tuple(map(freezer.array, (state, *ends))) for state, ends in self.states.items()),
+            "plays": tuple(freezer.array(play.nodes) for play in plays if isinstance(play, Value)),
+            "regions": tuple(map(freezer.member, regions)),
+            "named": tuple((name, freezer.array(node)) for name, node in (named or {}).items()),
+        }
+        return Graph(
+            operations=tuple(freezer.operations),
+            sizes=tuple((name, n) for name, n in self.sizes.items() if isinstance(n, int)),
+            has_rounds="T" in self.claim.reached(),
+            flipped=self.claim.statement.flipped,
+            undefined_if=tuple(dict.fromkeys(self.tape.undefined_if)),
+            **parts,
+        )
+
+    def _close_recurrences(self) -> None:
         while self._updates:
             self._updates.pop(0)()
-        self.regions()  # a domain may have a parameter that nothing else has brought in
 
-    @cached_property
-    def conditions(self) -> list[tuple[str, Node]]:
-        """All that a counterexample must satisfy: the domains, then the hypotheses."""
-        domains = [fact for point in self.inputs.values() for fact in point.membership()]
-        return [(fact.name, fact.truth()) for fact in domains + self.hypotheses]
-
-    @cached_property
-    def operations(self) -> list[Node]:
-        return self.needed([*self.goal.small, *self.goal.large, *(node for _, node in self.conditions)])
-
-    def needed(self, outputs: Iterable[Node]) -> list[Node]:
-        return needed(outputs, self.states)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        number = {node: k for k, node in enumerate(self.operations)}
-        lines = [(n.op, str(n.value), [number[a] for a in self.states.get(n, n.args)]) for n in number]
-        return hashlib.sha256(repr(lines).encode()).hexdigest()[:32]
-
-    def plays(self) -> list[np.ndarray]:
-        """The predictions of the learners that take part."""
-        made = [self._values.get(name) for name, item in self.claim.definitions.items() if isinstance(item, Play)]
-        return [value.nodes for value in made if isinstance(value, Value)]
-
-    def regions(self) -> list[Input]:
+    def _regions(self) -> list[Input]:
         """Each play or next play that should stay in a domain, as a point of it."""
         found = []
         for name, item in self.claim.definitions.items() if not self.claim.unprojected else ():
             play = self._play(item.play) if isinstance(item, NextPlay) and name in self._values else item
             if isinstance(play, Play) and play.within and isinstance(value := self._values.get(name), Value):
-                found.append(Input(name, play.within, value.nodes, self._limits(name, play.within)))
+                found.append(self._point(name, play.within, value.nodes))
         for name, plays in self.tape.played if not self.claim.unprojected else ():
             if domain := cast(TheLearner, self.claim.definitions[name]).within:
-                rows = plays.reshape(-1, *self.shape(domain.shape))
-                found += [Input(f"in {name!r}", domain, array(row), self._limits(name, domain)) for row in rows]
+                found.append(self._point(f"in {name!r}", domain, as_points(plays, self.shape(domain.shape))))
         return found
-
-    @cached_property
-    def strays(self) -> list[Stray]:
-        return [Stray.of(play) for play in self.regions() if play.membership()]
-
-    @cached_property
-    def rounded(self) -> list[Node]:
-        """The constants that were rounded before tracing."""
-        return [node for node in self.operations if node.op == "rounded"]
-
-    @cached_property
-    def trusted(self) -> tuple[str, ...]:
-        """What a finding on this program rests on, beyond the certifier."""
-        bounds = dict.fromkeys(self.tape.vouched[node] for node in self.operations if node in self.tape.vouched)
-        return (*bounds, *([constants.described(self.rounded)] if self.rounded else []))
 
     # Names
 
-    def nodes(self, name: str) -> np.ndarray:
+    def nodes(self, name: str) -> Node:
         value = self.value(name)
-        if isinstance(value, int):
-            return array(self.tape.constant(value))
+        if isinstance(value, int | Open):
+            return self.tape.size(value)
         if not isinstance(value, Value):
             raise InputError(f"{name} is a {type(value).__name__}, and a formula needs a number or an array")
         return value.nodes
 
+    def arrays(self, names: Iterable[str]) -> dict[str, Node]:
+        """Those of the names that stand for one array."""
+        return {name: value.nodes for name in names if isinstance(value := self.value(name), Value)}
+
     def value(self, name: str) -> Any:
-        """A `Value`, a tree of them, or the integer of a size."""
+        """A `Value`, a tree of them, or a size."""
         return self._once(name, lambda: self._define(name, self.claim.definitions[name]))
 
     def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
@@ -189,7 +183,7 @@ class Program:
 
     def _numbers(self, name: str, rule: Any) -> Any:
         value = self._define(name, rule)
-        return Value(array(self.tape.constant(value))) if isinstance(value, int) else value
+        return Value(self.tape.size(value)) if isinstance(value, int | Open) else value
 
     def _arguments(self, function: Any) -> dict[str, Any]:
         wanted = parameters(function, {*self.claim.definitions, "t"}) if callable(function) else {}
@@ -217,10 +211,6 @@ class Program:
                 f"'{relation}' is ambiguous for square matrices. For the Loewner order compare x'Ax on a vector x "
                 "that the adversary picks; otherwise wrap a side in entrywise(...)"
             )
-        if not (small.size and large.size):  # as the differences of a single entry
-            if relation is self.claim.statement:  # which would pass on nothing, so these sizes have no instance
-                self.hypotheses.append(Comparison("the statement has an entry", self.tape.one, "<=", 0))
-            return Comparison(name, self.tape.zero, "<=", 1)
         return self._staged(Comparison(name, small, ordered.sign, large), str(relation))
 
     def _staged(self, comparison: Comparison, text: str) -> Comparison:
@@ -230,27 +220,29 @@ class Program:
 
     # The adversary's choices
 
-    def shape(self, axes: Iterable[int | str]) -> tuple[int, ...]:
+    def shape(self, axes: Iterable[int | str]) -> Shape:
         if "T" in axes and "T" not in self.sizes:
             raise NeedsFixedHorizon("T is a shape")
         return tuple(self.sizes[axis] if isinstance(axis, str) else axis for axis in axes)
 
     def _limits(self, name: str, domain: Domain) -> dict[str, Node]:
         limits = {key: formulas.evaluate(limit, self) for key, limit in domain.limits.items()}
-        if any(limit.ndim or stage_of(limit) for limit in limits.values()):
+        if any(limit.ndim or limit.stage for limit in limits.values()):
             raise InputError(f"the domain of {name} must be fixed by numbers known before the first round")
-        return {key: limit.item() for key, limit in limits.items()}
+        return limits
+
+    def _point(self, name: str, domain: Domain, array: Node) -> Input:
+        return Input(name, described(domain), array, self._limits(name, domain))
 
     def _input(self, name: str, domain: Domain, stage: int) -> Value:
-        limits = self._limits(name, domain)
-        self.inputs[name] = Input(name, domain, self.tape.inputs(self.shape(domain.shape), stage), limits)
+        self.inputs[name] = self._point(name, domain, self.tape.inputs(self.shape(domain.shape), stage))
         return Value(self.inputs[name].nodes, np.dtype(int if isinstance(domain, Integers) else float))
 
     def _fixed(self, name: str, item: Fixed) -> Value:
         value, shape = self._numbers(name, item.value).nodes, self.shape(item.domain.shape)
         if value.ndim and value.shape != shape:
             raise InputError(f"{name} has the shape {shape}, and was set to a value of shape {value.shape}")
-        point = Input(name, item.domain, np.broadcast_to(value, shape), self._limits(name, item.domain))
+        point = self._point(name, item.domain, broadcast(value, shape))
         self.hypotheses += [self._staged(fact, fact.name) for fact in point.membership()]
         return Value(point.nodes, np.dtype(int if isinstance(item.domain, Integers) else float))
 
@@ -258,7 +250,7 @@ class Program:
         from regretcheck.algorithms import sets
 
         ends = {"lower": self.tape.constant(-math.inf), "upper": self.tape.constant(math.inf)}
-        limits = {key: Value(array(node)) for key, node in (ends | self._limits(name, domain)).items()}
+        limits = {key: Value(node) for key, node in (ends | self._limits(name, domain)).items()}
         if isinstance(domain, Simplex):
             return sets.Simplex()
         return sets.Ball(limits["radius"]) if isinstance(domain, Ball) else sets.Box(**limits)
@@ -266,41 +258,36 @@ class Program:
     # Recurrences
 
     def over_rounds(self, reduction: str, term: Any, *, so_far: bool = False) -> Any:
-        if not isinstance(term, Value | np.ndarray):
+        if isinstance(term, Value):
+            return Value(self.over_rounds(reduction, term.nodes, so_far=so_far))
+        if not isinstance(term, Node):
             import jax
 
             return jax.tree.map(lambda x: self.over_rounds(reduction, x, so_far=so_far), term)
-        if isinstance(term, Value):
-            return Value(self.over_rounds(reduction, term.nodes, so_far=so_far))
-        if not stage_of(term) and "T" not in self.claim.reached():
+        if not term.stage and "T" not in self.claim.reached():
             raise InputError(f"a {reduction} of a number runs over the rounds, and this claim has none")
-        if stage_of(term) & END:
+        if term.stage & END:
             raise InputError(f"a {reduction} over the rounds needs a term that is known in each round")
-        running = np.frompyfunc(lambda x: self._running(reduction, x), 1, 1)(term)
-        return array(running if so_far else each("last", running))
+        if reduction == "first":
+            term = self._once((reduction, term), partial(self._first, term))
+        elif reduction != "last":
+            term = self.tape.record(Op.RUNNING, (term,), term.shape, (formulas.REDUCTIONS[reduction],))
+        return term if so_far else each(Op.LAST, term)
 
-    def _running(self, reduction: str, term: Node) -> Node:
-        if reduction == "last":
-            return term
-        if (reduction, term) not in self._values:
-            before = self.tape.input(ROUND)
-            before.nonnegative = reduction == "sum" and term.nonnegative  # by induction
-            if reduction == "first":
-                after = select(each("eq", self.t, 1), term, before)
-            else:
-                after = each("add" if reduction == "sum" else reduction, before, term)
-            self.states[before] = self.tape.constant({"max": -math.inf, "min": math.inf}.get(reduction, 0)), after
-            self._values[reduction, term] = after
-        return self._values[reduction, term]
+    def _first(self, term: Node) -> Node:
+        held = self.tape.inputs(term.shape, ROUND)
+        first = select(each(Op.EQ, self.t, 1), term, held)
+        self.states[held] = broadcast(self.tape.zero, term.shape), first
+        return first
 
     def _previous(self, name: str, item: Previous) -> Value:
         now = self._numbers(name, item.term)
         first = now if item.first is None else self._numbers(name, item.first)
-        if not isinstance(now, Value) or stage_of(now.nodes) & END or first.nodes.shape not in ((), now.nodes.shape):
+        if not isinstance(now, Value) or now.nodes.stage & END or first.nodes.shape not in ((), now.nodes.shape):
             raise InputError(f"{name} needs an array that is known in each round, and a first value of its shape")
         held = self.tape.inputs(now.nodes.shape, ROUND)
-        self.states.update((state, (self.tape.zero, x)) for state, x in zip(held.flat, now.nodes.flat, strict=True))
-        return Value(array(select(each("eq", self.t, 1), first.nodes, held)), np.result_type(now.dtype, first.dtype))
+        self.states[held] = broadcast(self.tape.zero, held.shape), now.nodes
+        return Value(select(each(Op.EQ, self.t, 1), first.nodes, held), np.result_type(now.dtype, first.dtype))
 
     def _recurrence(self, what: str, first: Any, update: Callable[[], Any]) -> Any:
         """A state. Its update is traced later, because the update may depend on the state."""
@@ -313,11 +300,9 @@ class Program:
         def close() -> None:
             pairs = check_same_layout(what, state, update())
             for start, (before, after) in zip(jax.tree.leaves(first), pairs, strict=True):
-                if stage_of(start.nodes) or stage_of(after.nodes) & END:
+                if start.nodes.stage or after.nodes.stage & END:
                     raise InputError(f"the state of {what} depends on a value that is not known yet")
-                self.states.update(
-                    zip(before.nodes.flat, zip(start.nodes.flat, after.nodes.flat, strict=True), strict=True)
-                )
+                self.states[before.nodes] = start.nodes, after.nodes
 
         self._updates.append(close)
         return state
@@ -357,7 +342,7 @@ class Program:
     def _prediction(self, name: str, state: Any, later: int = 0) -> Any:
         play = self._play(name)
         seen = [self._numbers(name, x) for x in play.sees]
-        result = self._with_learner(name, "predict", Learner.play, Value(array(self.t + later)), state, *seen)
+        result = self._with_learner(name, "predict", Learner.play, Value(self.t + later), state, *seen)
         if play.shape is not None:
             found = result.nodes.shape if isinstance(result, Value) else f"a {type(result).__name__}"
             if found != (expected := self.shape(play.shape)):

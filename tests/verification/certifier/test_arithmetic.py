@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from regretcheck.verification.certifier.arithmetic import INDETERMINATE, UNDEFINED, UNKNOWN, Balls, Digits
 from regretcheck.verification.certifier.enclosure import Enclosure
-from regretcheck.verification.graph.nodes import FUNCTIONS, RATIONAL, Special, rational
+from regretcheck.verification.graph.numbers import RATIONAL, Special, rational
+from regretcheck.verification.graph.ops import FUNCTIONS, Op
 
 mp = mpmath.MPContext()
 mp.prec = 2000
@@ -25,7 +26,7 @@ def inexact(function):
     return lambda *xs: function(*map(real, xs))
 
 
-UNARY = {op: inexact(getattr(mp, op)) for op in (*FUNCTIONS, "sqrt") if op != "lgamma"} | {
+UNARY = {op: inexact(getattr(mp, op)) for op in (*FUNCTIONS, Op.SQRT) if op is not Op.LGAMMA} | {
     "lgamma": inexact(mp.loggamma),
     "neg": lambda a: -a,
     "abs": abs,
@@ -71,7 +72,7 @@ def holds(result, truth):
 
 def check(op, reference, bits, *args):
     with ctx.workprec(bits):
-        result = Balls(bits).rule(op)(*(ball(*arg) for arg in args))
+        result = Balls(bits).rule(Op(op))(*(ball(*arg) for arg in args))
     try:
         truth = reference(*(point for point, *_ in args))
         defined = isinstance(truth, Fraction) or (not truth.imag and mp.isfinite(truth))
@@ -82,7 +83,7 @@ def check(op, reference, bits, *args):
     elif result is not UNKNOWN:
         assert not isinstance(result, Special) and holds(result, truth)
     elif all(radius is None for _, radius, _ in args) and bits > 100:
-        assert op == "lgamma" and args[0][0] <= 0
+        assert op is Op.LGAMMA and args[0][0] <= 0
 
 
 def test_every_rule_has_a_reference():
@@ -108,7 +109,7 @@ def test_branches_on_overlap_enclose_both_outcomes(a, b, c, d, bits):
     with ctx.workprec(bits):
         rule = Balls(bits).rule
         x, y, z, w = (ball(*arg) for arg in (a, b, c, d))
-        result = rule("select")(rule("and")(rule("lt")(x, y), rule("le")(z, w)), z, w)
+        result = rule(Op.SELECT)(rule(Op.AND)(rule(Op.LT)(x, y), rule(Op.LE)(z, w)), z, w)
     assert holds(result, c[0] if a[0] < b[0] and c[0] <= d[0] else d[0])
 
 
@@ -116,9 +117,9 @@ def test_branches_on_overlap_enclose_both_outcomes(a, b, c, d, bits):
 def test_root_of_a_square_is_defined(a, bits):
     with ctx.workprec(bits):
         rule = Balls(bits).rule
-        square = rule("nonneg")(rule("square")(ball(*a)))
-        assert holds(rule("sqrt")(square), abs(a[0]))
-        power = rule("pow")(square, fmpq(3, 2))
+        square = rule(Op.NONNEG)(rule(Op.SQUARE)(ball(*a)))
+        assert holds(rule(Op.SQRT)(square), abs(a[0]))
+        power = rule(Op.POW)(square, fmpq(3, 2))
         assert power is UNKNOWN or holds(power, abs(a[0]) ** 3)
 
 
@@ -126,8 +127,8 @@ def test_root_of_a_square_is_defined(a, bits):
 def test_widening_a_midpoint(a, error, bits):
     with ctx.workprec(bits):
         rule = Balls(bits).rule
-        centre = rule("mid")(ball(*a))
-        wide = rule("widen")(centre, ball(*error))
+        centre = rule(Op.MID)(ball(*a))
+        wide = rule(Op.WIDEN)(centre, ball(*error))
     assert not Enclosure.of(centre).radius
     assert all(holds(wide, Enclosure.of(centre).midpoint + way * error[0]) for way in (1, -1))
 
@@ -157,7 +158,7 @@ def test_widening_a_midpoint(a, error, bits):
     ],
 )
 def test_special_values(arithmetic, op, args, expected):
-    result = arithmetic(128).rule(op)(*(x if isinstance(x, Special) else fmpq(x) for x in args))
+    result = arithmetic(128).rule(Op(op))(*(x if isinstance(x, Special) else fmpq(x) for x in args))
     assert result is expected if isinstance(expected, Special) else result == expected
 
 

@@ -23,8 +23,9 @@ from regretcheck import Claim, EachRound, Reals, State
 from regretcheck.verification.certifier.arithmetic import UNKNOWN, Balls
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
-from regretcheck.verification.graph.nodes import ROUND, Special
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.graph.nodes import ROUND
+from regretcheck.verification.graph.numbers import Special
+from regretcheck.verification.tracing import programs
 from regretcheck.verification.witness import Witness
 
 PROGRAMS, BATCHES = int(os.environ.get("SOUNDNESS_PROGRAMS", "200")), 4
@@ -204,7 +205,7 @@ def compare(seed, seen):
     rng = random.Random(seed)
     graph, T = random_graph(rng), rng.randint(1, 4)
     where = {"x": Reals(2), "g": EachRound(Reals()), "y": partial(in_jax, graph), "s": State(1, lambda y: y[-1])}
-    program = Program(Claim("y <= s + g", where=where), {})
+    program = programs.traced(Claim("y <= s + g", where=where), {}, dense=False)
     for _ in range(3):
         pool = [*map(Fraction, rng.sample(INPUTS, 3)), Fraction(rng.randint(-300, 300), 97)]
         x, g = (np.array(rng.choices(pool, k=n), dtype=object) for n in (2, T))

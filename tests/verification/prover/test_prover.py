@@ -9,9 +9,9 @@ import sympy
 from regretcheck import InputError, replay
 from regretcheck.calls.proving import prove
 from regretcheck.claims.typed import formula_claim
-from regretcheck.verification.deciding.examine import traced
 from regretcheck.verification.prover import claims, obligations
 from regretcheck.verification.prover.work import Work
+from regretcheck.verification.tracing.programs import traced
 
 
 def stated(line):
@@ -156,7 +156,7 @@ def test_a_claim_declared_false_never_exits_0(statement, verdict, cli, write):
 def test_a_plain_point_reaches_the_certifier_however_close_the_sides(line, end, monkeypatch):
     monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
     work = Work(1)
-    obligation = claims.FixedSizes(traced(formula_claim(*stated(line)), {}), {}, work).obligation
+    obligation = claims.FixedSizes(traced(formula_claim(*stated(line)), {}, dense=False), {}, work).obligation
     assert obligations.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "fails"
 
 

@@ -3,8 +3,11 @@
 The certifier may decline to give a value. It may never give another one, and it must give most.
 """
 
+import operator
 from collections import Counter
+from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
 
 import jax
 import numpy as np
@@ -12,15 +15,21 @@ import pytest
 from everyday import EXPRESSIONS, NAMES
 from flint import ctx
 
-from regretcheck import Claim, Integers, Reals, check
+from regretcheck import Claim, Integers, Reals, Size, check
 from regretcheck.verification.certifier.arithmetic import Balls
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.floats import kernel as native
-from regretcheck.verification.graph.nodes import Special, Untraceable
+from regretcheck.verification.floats.fusion import kernel_for
+from regretcheck.verification.graph.entrywise import listed
+from regretcheck.verification.graph.frozen import Graph
+from regretcheck.verification.graph.nodes import Untraceable, width
+from regretcheck.verification.graph.numbers import Special
+from regretcheck.verification.graph.program import Program
+from regretcheck.verification.graph.sizes import Open
 from regretcheck.verification.search.objective import packed, unpacked
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing.tracer import Tracer
 from regretcheck.verification.witness import Witness
 
 BATCHES = 8
@@ -36,7 +45,8 @@ POINTS = [
 POINTS = [
     dict(zip("xyAk", (*(np.array(v, float) for v in point[:3]), np.array(point[3])), strict=True)) for point in POINTS
 ]
-WHERE = {"x": Reals(4), "y": Reals(4), "A": Reals((3, 3)), "k": Integers(-99, 99, 3)}
+SIZES = {"n": 4, "m": 3}
+WHERE = {"n": Size(), "m": Size(), "x": Reals("n"), "y": Reals("n"), "A": Reals(("m", "m")), "k": Integers(-99, 99, 3)}
 
 
 def judged(found, wanted):
@@ -51,46 +61,71 @@ def judged(found, wanted):
     return "right" if ball.radius < 1e-20 else "declined"
 
 
-def compare(text, monkeypatch):
-    """What came of each entry at each point, and the details of those that are wrong."""
+def programs_of(text):
+    """The expression unrolled, dense, and from a graph whose sizes were open."""
     function = eval(f"lambda x, y, A, k: {text}", dict(NAMES))
-    try:
-        program = Program(Claim("sum_i(z) <= 0", where=WHERE | {"z": function}), {})
-    except Untraceable as error:
-        assert "no rigorous rule" in str(error), text
-        return Counter(refused=1), []
-    outputs = list(program.nodes("z").flat)
-    monkeypatch.setattr(native, "MAX_COMPILED", 0)  # one interpreter serves all, and spares hundreds of compilations
-    in_floats = np.zeros((1, 2, len(outputs) + 1, native.LANES))
-    kernel = native.Kernel([list(program.nodes(name).flat) for name in WHERE], [[*outputs, program.tape.zero]])
-    kernel.bind(*(packed(np.array([[p[name].ravel()] for p in POINTS], float)) for name in WHERE), in_floats)()
+    claim = Claim("sum_i(z) <= 0", where=WHERE | {"z": function})
+
+    def graph(sizes):
+        tracer = Tracer(claim, sizes)
+        return tracer.graph(tracer.arrays("z"))
+
+    fixed = graph(SIZES)
+    found = {"unrolled": Program(fixed, dense=False), "dense": Program(Graph.from_json(fixed.to_json()), dense=True)}
+    with suppress(Untraceable, TypeError, ValueError):
+        found["open"] = Program(graph({name: Open(name) for name in SIZES}).at(SIZES), dense=False)
+    return function, found
+
+
+def compare(program, expected):
+    """What came of each entry at each point, and the details of those that are wrong."""
+    outputs = listed(program.named["z"])
+    in_floats = np.zeros((1, 1, width(outputs) + 1, native.LANES))
+    kernel = kernel_for([listed(program.inputs[name].nodes) for name in POINTS[0]], [[*outputs, program.tape.zero]])
+    kernel.bind(*(packed(np.array([[p[name].ravel()] for p in POINTS], float)) for name in POINTS[0]), in_floats)()
     seen, wrong = Counter(), []
-    with jax.enable_x64(), ctx.workprec(200):
-        compiled = jax.jit(function)
-        for point, searched in zip(POINTS, unpacked(in_floats)[:, 0], strict=False):
-            machine = Machine(program, outputs, Balls(200))
+    with ctx.workprec(200):
+        machine = Machine(program, outputs, Balls(200))
+        for point, searched, values in zip(POINTS, unpacked(in_floats)[:, 0], expected, strict=False):
             list(machine.run(Witness({}, {name: np.frompyfunc(Fraction, 1, 1)(x) for name, x in point.items()})))
-            expected = np.asarray(compiled(**point), float).ravel()
-            for entry, (node, wanted) in enumerate(zip(outputs, expected, strict=True)):
-                kind = judged(machine[node], wanted)
+            for entry, (found, wanted) in enumerate(zip(machine.entries(outputs), values, strict=True)):
+                kind = judged(found, wanted)
                 if kind == "right" and not np.isclose(searched[entry], wanted, 1e-7, 1e-9, equal_nan=True):
                     kind = "wrong"
                 seen[kind] += 1
                 if kind == "wrong":
-                    wrong.append(f"{text} at {point}[{entry}]: {machine[node]} and {searched[entry]}, not {wanted}")
+                    wrong.append(f"at {point}[{entry}]: {found} and {searched[entry]}, not {wanted}")
     return seen, wrong
+
+
+def outcome(text):
+    """The ways in which the expression is certified, and its faults. It is certified if most entries get a value."""
+    try:
+        function, found = programs_of(text)
+    except Untraceable as error:
+        assert "no rigorous rule" in str(error), text
+        return Counter(), Counter(), []
+    with jax.enable_x64():
+        compiled = jax.jit(function)
+        expected = [np.asarray(compiled(**point), float).ravel() for point in POINTS]
+    certified, entries, faults = Counter(), Counter(), []
+    for way, program in found.items():
+        seen, wrong = compare(program, expected)
+        certified[way] += 2 * seen["right"] >= seen.total()
+        entries += seen
+        faults += [f"{text}, {way}, {fault}" for fault in wrong[:1]]
+    return certified, entries, faults
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_expressions_mean_what_jax_says(batch, monkeypatch):
-    total, wrong = Counter(), []
-    for text in EXPRESSIONS[batch::BATCHES]:
-        seen, faults = compare(text, monkeypatch)
-        total += seen
-        wrong += faults
-    print(dict(total))
-    assert not wrong, "\n".join(wrong)
-    assert total["right"] > 0.9 * total.total() and total["refused"] < 0.1 * len(EXPRESSIONS) / BATCHES
+    monkeypatch.setattr(native, "MAX_COMPILED", 0)  # an interpreter spares hundreds of compilations
+    texts = EXPRESSIONS[batch::BATCHES]
+    certified, entries, faults = (reduce(operator.add, column) for column in zip(*map(outcome, texts), strict=True))
+    print(len(texts), dict(certified), dict(entries))
+    assert not faults, "\n".join(faults)
+    assert entries["right"] > 0.9 * entries.total()
+    assert min(certified["unrolled"], certified["dense"]) > 0.9 * len(texts) and certified["open"] > 0.7 * len(texts)
 
 
 @pytest.mark.parametrize(

@@ -12,14 +12,19 @@ from flint import ctx
 from jax import lax
 
 from regretcheck import Claim, Reals
+from regretcheck.verification.certifier import dense as certifier
+from regretcheck.verification.certifier import factors
 from regretcheck.verification.certifier.arithmetic import Balls
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.floats import kernel as native
 from regretcheck.verification.floats.adjoint import pull_back
-from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.floats.fusion import kernel_for
+from regretcheck.verification.graph.arrays import reshape, table
+from regretcheck.verification.graph.entrywise import listed
+from regretcheck.verification.graph.nodes import Untraceable, width
 from regretcheck.verification.search.objective import packed
-from regretcheck.verification.tracing.tracer import Program
+from regretcheck.verification.tracing import programs
 from regretcheck.verification.witness import Witness
 
 
@@ -98,20 +103,25 @@ FUNCTIONS = {
 }
 
 
-def traced(function):
+def traced(function, *, dense=False):
     claim = Claim("entrywise(y) <= 0", where={"x": Reals(4), "A": Reals((4, 4)), "y": lambda x, A: function(x, A)})
-    return Program(claim, {})
+    return programs.traced(claim, {}, dense=dense)
 
 
+@pytest.mark.parametrize("dense", [False, True])
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_values_and_gradients(name, monkeypatch):
-    function, program = FUNCTIONS[name], traced(FUNCTIONS[name])
-    outputs, inputs = program.goal.small, [list(program.inputs[key].nodes.flat) for key in "xA"]
-    weights = np.cos(np.arange(len(outputs)))
-    slopes, _ = pull_back(outputs, [program.tape.constant(w) for w in weights], inputs, program.tape.zero)
-    kernels = [native.Kernel(inputs, [outputs, *slopes])]
+def test_values_and_gradients(name, dense, monkeypatch):
+    monkeypatch.setattr(certifier, "LEAST_FOR_FLINT", 0)
+    monkeypatch.setattr(factors, "SIDE", 3)  # so that a matrix has several blocks, and a smaller last one
+    function, program = FUNCTIONS[name], traced(FUNCTIONS[name], dense=dense)
+    outputs, inputs = program.goal.small, [listed(program.inputs[key].nodes) for key in "xA"]
+    weights = np.cos(np.arange(width(outputs)))
+    bars = table(np.frompyfunc(program.tape.constant, 1, 1)(weights))
+    bars = [reshape(bars, outputs[0].shape)] if dense else listed(bars)
+    slopes, _ = pull_back(outputs, bars, inputs, program.tape.zero)
+    kernels = [kernel_for(inputs, [outputs, *slopes])]
     monkeypatch.setattr(native, "MAX_COMPILED", 0)
-    kernels.append(native.Kernel(inputs, [outputs, *slopes]))
+    kernels.append(kernel_for(inputs, [outputs, *slopes]))
     both = jax.jit(lambda x, A: (function(x, A), jax.grad(lambda *a: function(*a).ravel() @ weights, (0, 1))(x, A)))
     for seed in range(4):
         x, A = np.random.default_rng(seed).normal(size=4), np.random.default_rng(seed + 9).normal(size=(4, 4))
@@ -121,11 +131,11 @@ def test_values_and_gradients(name, monkeypatch):
         with ctx.workprec(200):
             machine = Machine(program, outputs, Balls(200))
             list(machine.run(Witness({}, {"x": exact(x), "A": exact(A)})))
-            balls = [Enclosure.of(machine[node]) for node in outputs]
+            balls = list(map(Enclosure.of, machine.entries(outputs)))
         assert max(ball.radius for ball in balls) < 1e-40
         np.testing.assert_allclose([float(ball) for ball in balls], np.ravel(expected), rtol=1e-9, atol=1e-12)
         for kernel in kernels:
-            results = [np.zeros((1, 1, n, 4)) for n in (len(outputs), 4, 16)]
+            results = [np.zeros((1, 1, n, native.LANES)) for n in (len(weights), 4, 16)]
             kernel.bind(packed(x.reshape(1, 1, -1)), packed(A.reshape(1, 1, -1)), *results)()
             for found, wanted in zip(results, (expected, *gradients), strict=True):
                 np.testing.assert_allclose(found[0, 0, :, 0], np.ravel(wanted), rtol=1e-6, atol=1e-9)
@@ -135,7 +145,6 @@ def test_values_and_gradients(name, monkeypatch):
     ("function", "named"),
     [
         (lambda x, A: jnp.fft.fft(x).real, "fft|convert_element_type"),
-        (lambda x, A: lax.while_loop(lambda y: y < 1, lambda y: y + 1, x[0]), "'while'"),
         (lambda x, A: jsp.special.i0e(x), "bessel_i0e"),
         (lambda x, A: x.astype(int) & 1, "bitwise"),
         (lambda x, A: jax.random.normal(jax.random.key(0)), "random"),
