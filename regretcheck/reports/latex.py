@@ -167,4 +167,4 @@ def written(result: "Record") -> str:
 
 
 def document(results: Sequence["Record"]) -> str:
-    return "\n".join([r"% Needs \usepackage{amsmath,longtable}", "", *map(result, results)])
+    return "\n".join([r"% Needs \usepackage{amsmath,longtable}", "", *map(written, results)])

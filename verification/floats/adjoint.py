@@ -5,6 +5,7 @@ derivative in v. The sum of those terms tells a real violation from noise, at li
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -12,6 +13,7 @@ from regretcheck.verification.graph.arrays import broadcast, fold
 from regretcheck.verification.graph.entrywise import each
 from regretcheck.verification.graph.nodes import Node, needed
 from regretcheck.verification.graph.ops import INEXACT_IN_FLOATS, Op
+from regretcheck.verification.graph.sizes import Shape
 
 from . import pullbacks
 
@@ -68,6 +70,7 @@ def pull_back(
     """The derivative of sum(bar * output) in each input, and `noise` plus the rounding met on the way."""
     given = {node for group in inputs for node in group}
     terms: dict[Node, list[Node]] = {}
+    effects: dict[Shape, list[Node]] = defaultdict(list)  # those of one shape are summed in one pass
     for node, bar in zip(outputs, bars, strict=True):
         terms.setdefault(node, []).append(bar)
     for node in reversed(needed(outputs, stop=given)):
@@ -77,15 +80,17 @@ def pull_back(
         if node.op in INEXACT_IN_FLOATS or node.op is Op.ROUNDED:
             # The certifier wants a margin of twice what a rounded constant's slack explains.
             weight = 2 * node.value[1] / ROUNDING if node.op is Op.ROUNDED else 1
-            noise = noise + _effect(bar, node) * weight
+            effects[node.shape].append(_effect(bar, node) * weight)
         for arg, part in zip(node.args, _parts(node, bar), strict=False):
             if part is None or arg.core.op is Op.CONST:
                 continue
             if node.op in _SINGULAR or node.op in pullbacks.COMPUTING:
                 part = each(Op.FINITE, part)
             if node.op in pullbacks.COMPUTING:  # its rounding is as if each operand had been rounded
-                noise = noise + _effect(part, arg)
+                effects[part.shape].append(_effect(part, arg))
             terms.setdefault(arg, []).append(pullbacks.summed_to(arg.shape, part))
+
+    noise = sum((fold(Op.ADD, reduce(Node.__add__, alike)) for alike in effects.values()), noise)
 
     def total(node: Node) -> Node:
         return reduce(Node.__add__, terms[node]) if node in terms else broadcast(noise.tape.zero, node.shape)
@@ -101,4 +106,4 @@ def _parts(node: Node, bar: Node) -> Sequence[Node | None]:
 
 
 def _effect(bar: Node, x: Node) -> Node:
-    return fold(Op.ADD, each(Op.FINITE, abs(bar * x)))
+    return each(Op.FINITE, abs(bar * x))

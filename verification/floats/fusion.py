@@ -6,24 +6,27 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from regretcheck.verification.graph.arrays import fold, reshape, swapped
 from regretcheck.verification.graph.nodes import Node, Tape, needed, width
-from regretcheck.verification.graph.ops import ENTRYWISE, IDENTITY, Op
+from regretcheck.verification.graph.ops import IDENTITY, Op
 from regretcheck.verification.graph.rewriting import Rewriter, rebuilt
 from regretcheck.verification.graph.sizes import Shape
 from regretcheck.verification.graph.work import work_of
 
 from .instructions import LANES
-from .kernel import Kernel, as_float
+from .kernel import Kernel, aligned_zeros, as_float
+from .schedule import last_reads, loop_shape, scheduled
 
-Call = Callable[[], None]
+Call = Callable[[], Any]
 Groups = Sequence[Sequence[Node]]
 
 # In nanoseconds for all lanes, roughly.
-PER_CALL, PER_ROUTINE, PER_ENTRY_MOVED, PER_ROUTINE_OPERATION = 400, 25_000, 3, 0.4
+PER_CALL, PER_ENTRY_MOVED = 400, 3
+PER_ROUTINE, PER_ENTRY_REORDERED, PER_ROUTINE_OPERATION = 15_000, 4, 0.4
 
 _VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
     Op.RESHAPE: lambda node, x: x.reshape(*node.shape, LANES),
@@ -54,11 +57,6 @@ def _prepared(node: Node, *args: Node) -> Node:
     return rebuilt(node, *args)
 
 
-def _loop_shape(node: Node) -> Shape | None:
-    """What a fused kernel would run over to compute it."""
-    return node.shape if node.op in ENTRYWISE else node.args[0].shape if node.op is Op.REDUCE else None
-
-
 class ArrayKernel:
     """As `Kernel`, for dense nodes. Each array has a buffer of its own, so the calls are bound once."""
 
@@ -69,7 +67,7 @@ class ArrayKernel:
         self.inputs, self.outputs = inputs, [rewrite(group) for group in outputs]
         self.size, self.cost = 0, float(PER_CALL + PER_ENTRY_MOVED * sum(map(width, (*inputs, *outputs))))
         self._buffers: dict[Node, np.ndarray] = {}
-        self._factors: dict[Node, np.ndarray] = {}
+        self._factors: dict[Node, Any] = {}
         self._calls: list[Call] = []
         results = [node for group in self.outputs for node in group]
         nodes = [node for node in needed(results, stop=given) if node not in given and node.op not in _NUMBERS]
@@ -78,17 +76,24 @@ class ArrayKernel:
         for node in nodes:
             if not varying.isdisjoint(node.args):
                 varying.add(node)
-        steps, self._stored = _scheduled(nodes, results, varying)
-        for step in steps:
-            calls, cost = self._whole(step[0]) if _loop_shape(step[0]) is None else self._fused(step)
+        steps, self._stored = scheduled(nodes, results, varying)
+        spare: dict[Shape, list[np.ndarray]] = defaultdict(list)  # reusing buffers keeps them in the cache
+        for step, finished in zip(steps, last_reads(steps, results), strict=True):
+            for node in step:
+                if node in varying and node in self._stored and node.op not in _VIEWS and spare[node.shape]:
+                    self._buffers[node] = spare[node.shape].pop()
+            calls, cost = self._whole(step[0]) if loop_shape(step[0]) is None else self._fused(step)
             if step[0] in varying:
                 self._calls, self.cost = self._calls + calls, self.cost + cost
             else:
                 _run(calls)
+            for node in finished:
+                if node in varying and node in self._buffers:
+                    spare[node.shape].append(self._buffers[node])
 
     def _buffer(self, node: Node) -> np.ndarray:
         if node not in self._buffers:
-            self._buffers[node] = np.zeros((*node.shape, LANES))
+            self._buffers[node] = aligned_zeros(*node.shape)
             if node.op in _NUMBERS:
                 self._buffers[node].fill(as_float(node))
         return self._buffers[node]
@@ -103,20 +108,19 @@ class ArrayKernel:
                 return [], 0
             copy = partial(np.copyto, self._buffer(node).reshape(operands[0].shape), operands[0])
             return [copy], PER_CALL + PER_ENTRY_MOVED * node.size
-        work = work_of(node)
-        if node.op in (Op.SOLVE, Op.LOGDET):
-            if (A := node.args[0]) in self._factors:
-                work = 2 * A.size * node.shape[-1] if node.op is Op.SOLVE else 0
-            else:
-                self._factors[A] = np.zeros((LANES, *A.shape))
-                calls.append(partial(routines.factorise, operands[0], self._factors[A]))
-            operands[0] = self._factors[A]
-        routine, result = partial(routines.ROUTINES[node.op], *node.value, *operands), self._buffer(node)
-        moved = LANES * PER_ENTRY_MOVED * width([node, *node.args]) / 4
-        return [*calls, lambda: np.copyto(result, routine())], PER_ROUTINE + moved + PER_ROUTINE_OPERATION * work
+        result, cost = self._buffer(node), PER_ROUTINE + PER_ENTRY_REORDERED * width([node, *node.args])
+        if node.op not in (Op.SOLVE, Op.LOGDET):
+            routine = partial(routines.ROUTINES[node.op], *node.value, *operands)
+            return [lambda: np.copyto(result, routine())], cost + PER_ROUTINE_OPERATION * work_of(node)
+        if (A := node.args[0]) not in self._factors:
+            self._factors[A] = routines.Factors(operands[0])
+            calls.append(self._factors[A].factorise)
+            cost += PER_ROUTINE + PER_ROUTINE_OPERATION * work_of(node)
+        factors = self._factors[A]
+        return calls + (factors.solve(operands[1], result) if node.op is Op.SOLVE else factors.logdet(result)), cost
 
     def _fused(self, nodes: list[Node]) -> tuple[list[Call], float]:
-        shape, tape = _loop_shape(nodes[0]) or (), Tape()
+        shape, tape = loop_shape(nodes[0]) or (), Tape()
         scalars: dict[Node, Node] = {}
         inputs, outputs, calls = list[tuple[Node, np.ndarray]](), list[tuple[Node, np.ndarray]](), list[Call]()
         for node in nodes:
@@ -139,7 +143,7 @@ class ArrayKernel:
         kernel = Kernel(*([[scalar] for scalar, _ in pairs] for pairs in (inputs, outputs)))
         calls += _over_entries(kernel, shape, [buffer for _, buffer in inputs + outputs])
         self.size += kernel.size
-        return calls, PER_CALL * len(calls) + math.prod(shape) * (kernel.cost + len(inputs + outputs))
+        return calls, PER_CALL * len(calls) + math.prod(shape) * (kernel.cost + len(inputs + outputs)) / 2
 
     def bind(self, *arrays: np.ndarray) -> Call:
         steps, groups = np.broadcast_shapes(*(x.shape[:2] for x in arrays))
@@ -155,9 +159,15 @@ class ArrayKernel:
         reads = [(self._buffer(node), x) for node, x in loads.items() if node in wanted]
         writes = [(self._buffer(node), x) for node, x in stores]
 
+        # What is the same in every step is read once.
+        is_steady = [len(x) == 1 and not any(np.may_share_memory(x, y) for _, y in writes) for _, x in reads]
+        steady, changing = (
+            [pair for pair, flag in zip(reads, is_steady, strict=True) if flag is kind] for kind in (True, False)
+        )
+
         def call() -> None:
-            for step, group in np.ndindex(steps, groups):
-                for buffer, x in reads:
+            for group, step in np.ndindex(groups, steps):
+                for buffer, x in changing if step else steady + changing:
                     buffer[...] = x[step % len(x), group % x.shape[1]]
                 _run(self._calls)
                 for buffer, x in writes:
@@ -182,24 +192,6 @@ def _part(x: np.ndarray, before: Sequence[Node], node: Node) -> np.ndarray:
 
 def _same_place(x: np.ndarray, y: np.ndarray) -> bool:
     return x.__array_interface__ == y.__array_interface__
-
-
-def _scheduled(nodes: list[Node], results: list[Node], varying: set[Node]) -> tuple[list[list[Node]], set[Node]]:
-    """Steps in order, each a node or a group to fuse, and the nodes that are read outside their step.
-
-    A node is computed as late as it can be, which puts it beside what reads it.
-    """
-    lead: dict[Node, int] = defaultdict(int)  # how many steps before the last
-    for node in reversed(nodes):
-        for arg in node.args:
-            fusible = arg.op in ENTRYWISE and arg.shape == _loop_shape(node) and (arg in varying) == (node in varying)
-            lead[arg] = max(lead[arg], lead[node] + (not fusible))
-    step_of = {x: (lead[x], x in varying, x if _loop_shape(x) is None else _loop_shape(x)) for x in nodes}
-    steps = defaultdict(list)
-    for node in sorted(nodes, key=lambda node: -lead[node]):
-        steps[step_of[node]].append(node)
-    stored = {arg for node in nodes for arg in node.args if step_of.get(arg) != step_of[node]}
-    return list(steps.values()), stored | set(results)
 
 
 def _over_entries(kernel: Kernel, shape: Shape, buffers: list[np.ndarray]) -> list[Call]:

@@ -26,6 +26,14 @@ COPY = Op.MID  # which in floats gives its operand
 _OPCODES = {op: k for k, op in enumerate(TEMPLATES)}
 
 
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """With the lanes as a further axis. Each vector of them lies in one cache line."""
+    count = math.prod(shape) * LANES
+    memory = np.zeros(count + LANES)
+    first = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[first : first + count].reshape(*shape, LANES)
+
+
 def as_float(node: Node) -> float:
     if node.op is Op.ROUNDED:
         return node.value[0]
@@ -108,7 +116,7 @@ def _interpreted(
     rows = [(_OPCODES[n.op], slot[n.args[0]], slot[n.args[len(n.args) > 1]], slot[n.args[-1]]) for n in operations]
     rows += [(_OPCODES[COPY], slot[node], 0, 0) for group in outputs for node in group]
     first = len(layout) - len(operations)
-    registers = np.zeros((first + len(rows), LANES))
+    registers = aligned_zeros(first + len(rows))
     registers[: len(constants)] = np.array(list(constants.values()))[:, None]
 
     def copies(groups: Sequence[Sequence[Node]], number: int, offset: int, order: int) -> list[str]:
@@ -143,21 +151,18 @@ def _interpreted(
 
 
 def _loop(arrays: int, body: list[str]) -> str:
+    """The table has the numbers of steps and groups, two addresses, and each array's address and two strides."""
     lines = ["define void @KERNEL(ptr noalias %table) nounwind {", "entry:"]
     for k in range(4 + 3 * arrays):
         lines += [f"%t{k}p = getelementptr i64, ptr %table, i64 {k}", f"%t{k} = load i64, ptr %t{k}p"]
-    lines += [
-        "br label %body",
-        "body:",
-        "%i = phi i64 [0, %entry], [%i1, %latch]",
-        "%g = phi i64 [0, %entry], [%g1, %latch]",
-    ]
+    lines += ["br label %step", "step:", "%i = phi i64 [0, %entry], [%i1, %stepped]"]
     for k in range(arrays):
-        base, step, group = (f"%t{4 + 3 * k + j}" for j in range(3))
-        lines += [f"%s{k} = mul i64 %i, {step}", f"%g{k}s = mul i64 %g, {group}", f"%b{k} = add i64 %s{k}, %g{k}s"]
-        lines += [f"%a{k} = add i64 {base}, %b{k}", f"%p{k} = inttoptr i64 %a{k} to ptr"]
-    lines += [*body, "br label %latch", "latch:", "%gnext = add i64 %g, 1", "%wrap = icmp eq i64 %gnext, %t1"]
-    lines += ["%g1 = select i1 %wrap, i64 0, i64 %gnext", "%carry = zext i1 %wrap to i64", "%i1 = add i64 %i, %carry"]
-    lines += ["%end = icmp eq i64 %i1, %t0", "br i1 %end, label %exit, label %body", "exit:", "ret void", "}"]
-    text = "\n".join(lines)
+        lines += [f"%s{k} = mul i64 %i, %t{5 + 3 * k}", f"%b{k} = add i64 %t{4 + 3 * k}, %s{k}"]
+    lines += ["br label %body", "body:", "%g = phi i64 [0, %step], [%g1, %latch]"]
+    lines += [f"%a{k} = phi i64 [%b{k}, %step], [%n{k}, %latch]" for k in range(arrays)]
+    lines += [f"%p{k} = inttoptr i64 %a{k} to ptr" for k in range(arrays)]
+    lines += [*body, "br label %latch", "latch:", *(f"%n{k} = add i64 %a{k}, %t{6 + 3 * k}" for k in range(arrays))]
+    lines += ["%g1 = add i64 %g, 1", "%last = icmp eq i64 %g1, %t1", "br i1 %last, label %stepped, label %body"]
+    lines += ["stepped:", "%i1 = add i64 %i, 1", "%end = icmp eq i64 %i1, %t0", "br i1 %end, label %exit, label %step"]
+    text = "\n".join([*lines, "exit:", "ret void", "}"])
     return text + library_calls(text)

@@ -12,7 +12,9 @@ from regretcheck.verification.graph.ops import Op
 from .instructions import LANES
 
 Routine = Callable[..., Any]
+Call = Callable[[], Any]
 
+_LOWER = _CLEAN = _IN_PLACE = True
 _LANE = np.arange(LANES)
 _UFUNCS: dict[Op, np.ufunc] = {
     Op.ADD: np.add,
@@ -87,18 +89,43 @@ def _eigenbasis(A: np.ndarray) -> np.ndarray:
     return lapack.dsyevd(A)[1] if np.isfinite(A).all() else A * np.nan
 
 
-def factorise(A: np.ndarray, factors: np.ndarray) -> None:
-    """Cholesky's factors of symmetric matrices, with the lanes first, or NaN. SOLVE and LOGDET take these for A."""
-    np.copyto(factors, lanes_first(A))
-    for matrix in factors.reshape(-1, *factors.shape[-2:]):
-        if lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)[1]:
-            matrix.fill(np.nan)
+class Factors:
+    """Cholesky's factors of the symmetric matrices in a buffer, or NaN. All that solve with them share them.
+
+    This is the innermost step of regression, so the calls are bound once, with their options by position.
+    """
+
+    def __init__(self, A: np.ndarray) -> None:
+        self._source = lanes_first(A)
+        self._stack = np.zeros(self._source.shape)
+        self._matrices = [matrix.T for matrix in self._stack.reshape(-1, *self._stack.shape[-2:])]  # as LAPACK has them
+
+    def factorise(self) -> None:
+        np.copyto(self._stack, self._source)
+        for matrix in self._matrices:
+            if lapack.dpotrf(matrix, _LOWER, not _CLEAN, _IN_PLACE)[1]:
+                matrix.fill(np.nan)
+
+    def logdet(self, result: np.ndarray) -> list[Call]:
+        diagonals = self._stack.diagonal(0, -2, -1)
+        return [lambda: np.copyto(lanes_first(result), 2 * np.log(diagonals).sum(axis=-1))]
+
+    def solve(self, B: np.ndarray, result: np.ndarray) -> list[Call]:
+        given, wanted = (lanes_first(x).swapaxes(-1, -2) for x in (B, result))
+        X = np.zeros(given.shape)
+        calls: list[Call] = [partial(np.copyto, X, given)]
+        for L, columns in zip(self._matrices, X.reshape(-1, *X.shape[-2:]), strict=True):
+            if len(columns) > 1:
+                calls.append(partial(lapack.dpotrs, L, columns.T, _LOWER, _IN_PLACE))
+            else:  # LAPACK would repack the factor even for a single column
+                stride, offset, unit_diagonal = 1, 0, False
+                for transposed in (False, True):
+                    options = stride, offset, _LOWER, transposed, unit_diagonal, _IN_PLACE
+                    calls.append(partial(blas.dtrsv, L, columns[0], *options))
+        return [*calls, partial(np.copyto, wanted, X)]
 
 
-def _solve(factors: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return _on_each(lambda factor, b: lapack.dpotrs(factor.T, b, lower=True)[0], factors, lanes_first(B))
-
-
+# SOLVE and LOGDET go by `Factors`.
 ROUTINES: dict[Op, Routine] = {
     Op.CONCAT: lambda axis, *xs: np.concatenate(xs, axis),
     Op.TABLE: lambda *xs: np.stack(xs),
@@ -115,6 +142,4 @@ ROUTINES: dict[Op, Routine] = {
     Op.ELIMINATE: _by_matrix(_eliminate),
     Op.LU: _by_matrix(_lu),
     Op.EIGENBASIS: _by_matrix(_eigenbasis),
-    Op.SOLVE: _solve,
-    Op.LOGDET: lambda factors: np.moveaxis(2 * np.log(factors.diagonal(0, -2, -1)).sum(axis=-1), 0, -1),
 }

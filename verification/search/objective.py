@@ -7,7 +7,7 @@ import numpy as np
 
 from regretcheck.verification.floats.adjoint import ROUNDING, pull_back
 from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
-from regretcheck.verification.floats.kernel import LANES
+from regretcheck.verification.floats.kernel import LANES, aligned_zeros
 from regretcheck.verification.graph.arrays import broadcast
 from regretcheck.verification.graph.entrywise import all_listed, each, listed, select
 from regretcheck.verification.graph.nodes import END, ROUND, START, Node, needed, width
@@ -155,7 +155,7 @@ class Batch:
         self.strays = self.room(1)
 
     def room(self, width: int, steps: int = 1) -> np.ndarray:
-        return np.zeros((steps, self.given.shape[1], width, LANES))
+        return aligned_zeros(steps, self.given.shape[1], width)
 
     def points(
         self, merits: np.ndarray, given: np.ndarray | None = None, rows: np.ndarray | None = None

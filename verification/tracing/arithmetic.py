@@ -150,6 +150,7 @@ WHOLE_FUNCTIONS: dict[tuple[str, str], Callable[[Node], Node]] = {
     ("custom_jvp_call", "_log_ndtr"): lambda x: log(_normal_cdf(x)),
     ("custom_jvp_call", "log_ndtr"): lambda x: log(_normal_cdf(x)),
     ("custom_jvp_call", "exp_neg_half_sq"): lambda x: exp(-(x * x) / 2),
+    ("custom_jvp_call", "exp_neg_sq"): lambda x: exp(-(x * x)),
     ("jit", "signbit"): lambda x: select(equal(x, 0), Special.INDETERMINATE, less(x, 0)),
 }
 RULES: dict[str, Callable[..., Node]] = {

@@ -26,7 +26,7 @@ def inexact(function):
     return lambda *xs: function(*map(real, xs))
 
 
-UNARY = {op: inexact(getattr(mp, op)) for op in (*FUNCTIONS, Op.SQRT) if op is not Op.LGAMMA} | {
+UNARY = {op: inexact(getattr(mp, op)) for op in (*sorted(FUNCTIONS), Op.SQRT) if op is not Op.LGAMMA} | {
     "lgamma": inexact(mp.loggamma),
     "neg": lambda a: -a,
     "abs": abs,
