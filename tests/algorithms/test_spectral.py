@@ -5,12 +5,13 @@ from fractions import Fraction
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from flint import arb, ctx, fmpq_mat
+from flint import arb, ctx, fmpq, fmpq_mat
 
 from regretcheck import Claim, Reals
 from regretcheck.algorithms import spectral
 from regretcheck.verification.certifier.arithmetic import UNKNOWN, Balls
 from regretcheck.verification.certifier.machine import Machine
+from regretcheck.verification.graph import jacobi
 from regretcheck.verification.graph.numbers import rational
 from regretcheck.verification.tracing import programs
 from regretcheck.verification.witness import Witness
@@ -72,7 +73,9 @@ def test_roots_eigenvalues_and_functions_are_enclosed(d):
 
 
 def test_the_bounds_hold_when_the_rotations_are_poor(monkeypatch):
-    monkeypatch.setattr(spectral, "_rotation", lambda a, b, off: (1 / jnp.sqrt(1.0001), 0.01 / jnp.sqrt(1.0001)))
+    monkeypatch.setattr(
+        jacobi, "_rotation", lambda a, b, off: map(a.tape.constant, (fmpq(9999, 10001), fmpq(200, 10001)))
+    )
 
     def everything(A):
         values, vectors = spectral.eigh(A)

@@ -13,6 +13,7 @@ from regretcheck import (
     Positive,
     PositiveDefinite,
     Reals,
+    Setting,
     catalogue,
     check,
     prove,
@@ -144,7 +145,7 @@ def test_eulers_number_as_a_base_and_long_names():
     ],
 )
 def test_arrays_entry_by_entry(text, verdict):
-    claim = Claim(text, where={"v": Positive("d"), "A": PositiveDefinite()})
+    claim = Claim(text, setting=Setting(v=Positive("d"), A=PositiveDefinite()))
     assert check(claim, effort="quick").verdict == verdict
 
 

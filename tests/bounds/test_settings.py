@@ -39,8 +39,8 @@ def test_an_update_with_too_few_parameters_is_told_what_it_gets():
 
 
 def test_an_operation_with_no_rule_is_named_as_the_user_called_it():
-    where = {"A": Reals((2, 2)), "y": lambda A: jax.scipy.linalg.expm(A).trace()}
-    assert "(inside expm)" in quick("y >= -2", where=where).reason
+    where = {"A": Reals((2, 2)), "y": lambda A: jax.numpy.linalg.qr(A)[1].trace()}
+    assert "(inside qr)" in quick("y >= -2", where=where).reason
 
 
 def test_the_search_reaches_zero_mass():

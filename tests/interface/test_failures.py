@@ -72,14 +72,14 @@ def test_a_failure_of_our_own_is_no_verdict(error, cli, write, monkeypatch):
 
 def test_a_failure_in_a_worker_even_if_it_cannot_be_pickled(cli, write):
     sabotage = """
-    import multiprocessing, regretcheck.api
+    import multiprocessing, regretcheck.calls.checking
     class Odd(Exception):
         def __init__(self, a, b):
             super().__init__("odd")
     def decide(*_, **__):
         raise Odd(1, 2)
     if multiprocessing.parent_process():
-        regretcheck.api.decide = decide
+        regretcheck.calls.checking.decide = decide
     """
     ran = cli("check", write("two.py", TWO + sabotage), "--jobs", 2)
     assert ran.status == 70 and "Odd: odd" in ran.err and "Traceback" not in ran.err
@@ -92,7 +92,7 @@ def test_a_narrow_encoding(encoding, monkeypatch):
     assert rb"1.5 D G \u221aT" in printed.getvalue()
 
 
-def test_threads_that_overlap_restore_the_collectors_threshold():
+def test_threads_take_turns_and_restore_the_collectors_threshold():
     before, entered, leave = gc.get_threshold(), threading.Event(), threading.Event()
 
     @exclusively()
@@ -103,7 +103,8 @@ def test_threads_that_overlap_restore_the_collectors_threshold():
     thread = threading.Thread(target=later)
     with exclusively():
         thread.start()
-        entered.wait()
+        assert not entered.wait(0.1)
+    assert entered.wait(60)
     meanwhile = gc.get_threshold()
     leave.set()
     thread.join()

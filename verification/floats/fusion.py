@@ -28,7 +28,7 @@ Groups = Sequence[Sequence[Node]]
 PER_CALL, PER_ENTRY_MOVED = 400, 3
 PER_ROUTINE, PER_ENTRY_REORDERED, PER_ROUTINE_OPERATION = 15_000, 4, 0.4
 
-_VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
+VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
     Op.RESHAPE: lambda node, x: x.reshape(*node.shape, LANES),
     Op.BROADCAST: lambda node, x: np.broadcast_to(x, (*node.shape, LANES)),
     Op.TRANSPOSE: lambda node, x: x.transpose(*node.value[0], -1),
@@ -80,7 +80,7 @@ class ArrayKernel:
         spare: dict[Shape, list[np.ndarray]] = defaultdict(list)  # reusing buffers keeps them in the cache
         for step, finished in zip(steps, last_reads(steps, results), strict=True):
             for node in step:
-                if node in varying and node in self._stored and node.op not in _VIEWS and spare[node.shape]:
+                if node in varying and node in self._stored and node.op not in VIEWS and spare[node.shape]:
                     self._buffers[node] = spare[node.shape].pop()
             calls, cost = self._whole(step[0]) if loop_shape(step[0]) is None else self._fused(step)
             if step[0] in varying:
@@ -102,8 +102,8 @@ class ArrayKernel:
         from . import routines  # SciPy is slow to import, and small programs never need it
 
         operands, calls = [self._buffer(arg) for arg in node.args], list[Call]()
-        if node.op in _VIEWS:
-            if np.may_share_memory(view := _VIEWS[node.op](node, operands[0]), operands[0]) or not node.size:
+        if node.op in VIEWS:
+            if np.may_share_memory(view := VIEWS[node.op](node, operands[0]), operands[0]) or not node.size:
                 self._buffers[node] = view
                 return [], 0
             copy = partial(np.copyto, self._buffer(node).reshape(operands[0].shape), operands[0])

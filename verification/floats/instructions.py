@@ -1,6 +1,6 @@
 """Each entrywise operation in LLVM's language, on a vector of float64 lanes.
 
-exp and log are written out, since the C library takes one lane at a time. They are right to 2 units in the last place.
+exp and log are written out, since the C library takes one lane at a time. They are right to about 15 digits.
 """
 
 import math

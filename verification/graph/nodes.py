@@ -189,6 +189,8 @@ class Tape:
                 return a
             case Op.DIV if b is self.one:
                 return a
+            case Op.MAX | Op.MIN if _LOSERS[op] in (a.value, b.value):
+                return b if a.value is _LOSERS[op] else a
             case Op.SELECT if a.exact is not None:
                 return b if a is self.zero else args[1]
             case Op.AND if a is self.zero or b is self.zero:
@@ -220,6 +222,7 @@ class Tape:
 
 
 _ROOTS = frozenset({Op.SQRT, Op.POW})
+_LOSERS = {Op.MAX: Special.MINUS_INFINITY, Op.MIN: Special.INFINITY}
 _STAGES = {Op.LAST: END, Op.RUNNING: ROUND}
 _SIGN_RULES: dict[Op, Callable[..., bool]] = {
     Op.MAX: lambda node, a, b: a.nonnegative or b.nonnegative,

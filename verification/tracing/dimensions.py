@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from unittest import mock
@@ -39,18 +39,20 @@ def no_guesses() -> Iterator[None]:
     """JAX answers `d == 1` with False, though it holds for one d. Inside this, only JAX itself gets such answers."""
     kind = type(dimension(Open("n")))
 
-    def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded(method: Callable[..., Any], certain: bool | None) -> Callable[..., Any]:
         def answer(size: Any, *other: Any) -> Any:
-            result = method(size, *other)
-            asker = sys._getframe(1).f_globals.get("__name__", "")
-            if asker.startswith(("jax.", "regretcheck.verification.")) or (other and result is True):
+            result, asker = method(size, *other), sys._getframe(1).f_globals.get("__name__", "")
+            if result is certain or asker.startswith(("jax.", "regretcheck.verification.")):
                 return result
             raise Untraceable(f"the code asks for the value of {size}")
 
         return answer
 
-    methods: dict[str, Any] = {"__eq__": kind.__eq__, "__hash__": kind.__hash__, "__bool__": lambda size: True}
-    with ExitStack() as patches:
-        for name, method in methods.items():
-            patches.enter_context(mock.patch.object(kind, name, guarded(method), create=True))
+    methods: dict[str, Any] = {
+        "__eq__": guarded(kind.__eq__, certain=True),
+        "__ne__": guarded(kind.__ne__, certain=False),
+        "__hash__": guarded(kind.__hash__, certain=None),
+        "__bool__": guarded(lambda size: True, certain=None),
+    }
+    with mock.patch.multiple(kind, create=True, **methods):
         yield
