@@ -120,6 +120,7 @@ sp.gamma(abs(x) + 1); sp.factorial(abs(k)); sp.betaln(abs(x) + 1, abs(y) + 1); s
 lax.while_loop(lambda v: v.sum() < 5, lambda v: v + 1, x); lax.fori_loop(0, k[0], lambda i, v: v + i, x)
 lax.while_loop(lambda s: (s[0] < 3) & (s[1] < 2), lambda s: (s[0] + 1, s[1] + 0.75), (0, x[0]))[1]
 jax.vmap(lambda a: lax.while_loop(lambda v: v < 5, lambda v: v + 2, a))(x); jax.grad(lambda v: jnp.sort(v) @ y)(x)
+k.astype(jnp.uint8) * 100; k.astype(jnp.uint8).astype(jnp.int8); (50 * x).astype(jnp.uint8); -k.astype(jnp.uint16)
 jax.grad(lambda v: jnp.diag(v).sum())(x); jax.grad(lambda M: al.logdet(M @ M.T + jnp.eye(3)))(A)
 jax.grad(lambda M: al.solve(M @ M.T + jnp.eye(3), x[:3]).sum())(A); jax.vmap(al.solve, (None, 0))(A @ A.T + 1, A)
 """

@@ -6,6 +6,8 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+
 from regretcheck.algorithms import primitives
 from regretcheck.verification.graph.entrywise import choose, each, quotient, select, sign
 from regretcheck.verification.graph.nodes import Node
@@ -29,14 +31,19 @@ def remainder(a: Node, b: Node) -> Node:
     return select(equal(times, 0), a, a - b * times)  # b may be infinite
 
 
-def converted(x: Node, source: str, target: str) -> Node:
-    """Between NumPy's kinds of number."""
-    if target == "b" and source != "b":
+def wrapped(x: Node, dtype: np.dtype) -> Node:
+    """An integer, brought into the range of its type."""
+    least, count = int(np.iinfo(dtype).min), 256**dtype.itemsize
+    return x - count * floor((x - least) / count)
+
+
+def converted(x: Node, source: np.dtype, target: np.dtype) -> Node:
+    if target.kind == "b" and source.kind != "b":
         return 1 - equal(x, 0)
-    if source == "f" and target in "iu":  # where the number does not fit, the machine decides
-        fits = each(Op.AND, less(-math.inf if target == "i" else -1, x), less(x, math.inf))
-        return select(fits, truncated(x), Special.INDETERMINATE)
-    return x
+    if source.kind == "f" and target.kind in "iu":  # where the number does not fit, the machine decides
+        below, above = (-1, 256**target.itemsize) if target.kind == "u" else (-math.inf, math.inf)
+        return select(each(Op.AND, less(below, x), less(x, above)), truncated(x), Special.INDETERMINATE)
+    return wrapped(x, target) if (source.kind, target.kind) == ("u", "i") else x
 
 
 def _equal(a: Node, b: Node) -> Node:

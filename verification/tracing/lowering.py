@@ -55,13 +55,14 @@ def lower(tape: TracingTape, closed: Any, arguments: Sequence[Node]) -> list[Nod
 
 def _apply(tape: TracingTape, equation: Any, args: list[Node]) -> Any:
     name = equation.primitive.name
-    kinds = [getattr(v.aval.dtype, "kind", "?") for v in (*equation.invars, *equation.outvars)]
+    types = [variable.aval.dtype for variable in (*equation.invars, *equation.outvars)]
+    kinds = [getattr(dtype, "kind", "?") for dtype in types]
     if not set(kinds) <= set("fibu") and name not in CALLS:
         raise Untraceable(f"the operation '{name}' on random or complex values has no rigorous rule")
     if name in BITWISE and kinds[0] != "b":
         raise Untraceable(f"the bitwise operation '{name}' on integers has no rigorous rule")
     if name == "convert_element_type":
-        result = arithmetic.converted(args[0], *kinds)
+        result = arithmetic.converted(args[0], *types)
     elif name in ("div", "rem") and kinds[0] in "iu":  # what a division by 0 gives is left to the machine
         whole = arithmetic.remainder(*args) if name == "rem" else arithmetic.truncated(args[0] / args[1])
         result = select(each(Op.EQ, args[1], 0), Special.INDETERMINATE, whole)
@@ -72,8 +73,7 @@ def _apply(tape: TracingTape, equation: Any, args: list[Node]) -> Any:
     else:
         raise Untraceable(f"the operation '{name}' has no rigorous rule")
     if kinds[-1] == "u" and not equation.primitive.multiple_results and name not in indexing.LAYOUTS:
-        modulus = 256 ** equation.outvars[0].aval.dtype.itemsize  # unsigned numbers wrap around
-        return result - modulus * each(Op.FLOOR, result / modulus)
+        return arithmetic.wrapped(result, types[-1])
     return result
 
 
