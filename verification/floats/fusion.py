@@ -17,6 +17,7 @@ from regretcheck.verification.graph.rewriting import Rewriter, rebuilt
 from regretcheck.verification.graph.sizes import Shape
 from regretcheck.verification.graph.work import work_of
 
+from . import routines
 from .instructions import LANES
 from .kernel import Kernel, aligned_zeros, as_float
 from .schedule import last_reads, loop_shape, scheduled
@@ -35,11 +36,6 @@ VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
     Op.SLICE: lambda node, x: x[tuple(slice(*span) for span in node.value[0])],
 }
 _NUMBERS = (Op.CONST, Op.ROUNDED)
-
-
-def kernel_for(inputs: Groups, outputs: Groups) -> "AnyKernel":
-    dense = any(node.tape.dense for group in (*inputs, *outputs) for node in group[:1])
-    return (ArrayKernel if dense else Kernel)(inputs, outputs)
 
 
 def _prepared(node: Node, *args: Node) -> Node:
@@ -99,8 +95,6 @@ class ArrayKernel:
         return self._buffers[node]
 
     def _whole(self, node: Node) -> tuple[list[Call], float]:
-        from . import routines  # SciPy is slow to import, and small programs never need it
-
         operands, calls = [self._buffer(arg) for arg in node.args], list[Call]()
         if node.op in VIEWS:
             if np.may_share_memory(view := VIEWS[node.op](node, operands[0]), operands[0]) or not node.size:
@@ -165,7 +159,7 @@ class ArrayKernel:
             [pair for pair, flag in zip(reads, is_steady, strict=True) if flag is kind] for kind in (True, False)
         )
 
-        def call() -> None:
+        def run() -> None:
             for group, step in np.ndindex(groups, steps):
                 for buffer, x in changing if step else steady + changing:
                     buffer[...] = x[step % len(x), group % x.shape[1]]
@@ -173,10 +167,11 @@ class ArrayKernel:
                 for buffer, x in writes:
                     x[step % len(x), group % x.shape[1]] = buffer
 
+        def call() -> None:
+            with routines.one_thread():
+                run()
+
         return call
-
-
-AnyKernel = Kernel | ArrayKernel
 
 
 @np.errstate(all="ignore")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import blas, lapack
+from threadpoolctl import ThreadpoolController
 
 from regretcheck.verification.graph.ops import Op
 
@@ -13,6 +14,9 @@ from .instructions import LANES
 
 Routine = Callable[..., Any]
 Call = Callable[[], Any]
+
+# At these sizes more threads gain nothing, and on a busy machine they cost twenty times the work.
+one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 _LOWER = _CLEAN = _IN_PLACE = True
 _LANE = np.arange(LANES)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
+from regretcheck.verification.floats.choice import AnyKernel, kernel_for
 from regretcheck.verification.floats.kernel import LANES
 from regretcheck.verification.graph.arrays import as_column, fold
 from regretcheck.verification.graph.entrywise import all_listed, each, select

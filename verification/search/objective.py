@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regretcheck.verification.floats.adjoint import ROUNDING, pull_back
-from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
+from regretcheck.verification.floats.choice import AnyKernel, kernel_for
 from regretcheck.verification.floats.kernel import LANES, aligned_zeros
 from regretcheck.verification.graph.arrays import broadcast
 from regretcheck.verification.graph.entrywise import all_listed, each, listed, select

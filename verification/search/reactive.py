@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regretcheck.verification.floats.fusion import AnyKernel, kernel_for
+from regretcheck.verification.floats.choice import AnyKernel, kernel_for
 from regretcheck.verification.graph.arrays import fold, iota, reshape, take
 from regretcheck.verification.graph.entrywise import array, each, listed
 from regretcheck.verification.graph.nodes import Nodes, needed, width

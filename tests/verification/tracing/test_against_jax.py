@@ -21,7 +21,7 @@ from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.floats import kernel as native
-from regretcheck.verification.floats.fusion import kernel_for
+from regretcheck.verification.floats.choice import kernel_for
 from regretcheck.verification.graph.entrywise import listed
 from regretcheck.verification.graph.frozen import Graph
 from regretcheck.verification.graph.nodes import Untraceable, width

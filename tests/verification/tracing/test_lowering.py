@@ -19,7 +19,7 @@ from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.floats import kernel as native
 from regretcheck.verification.floats.adjoint import pull_back
-from regretcheck.verification.floats.fusion import kernel_for
+from regretcheck.verification.floats.choice import kernel_for
 from regretcheck.verification.graph.arrays import reshape, table
 from regretcheck.verification.graph.entrywise import listed
 from regretcheck.verification.graph.nodes import Untraceable, width
