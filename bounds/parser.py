@@ -7,7 +7,7 @@ statement is undefined. A form with two common readings is refused, never guesse
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
@@ -351,6 +351,14 @@ class Parser:
         if continues:
             self.unclear(f"it is unclear where the argument of {function.text} ends; add brackets", first)
         return argument
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """Done on the text, because SymPy would simplify a tree that it rebuilds."""
+    for token in reversed(Parser(text).tokens):
+        if token.kind == "name" and token.text in names:
+            text = f"{text[: token.start]}{names[token.text]}{text[token.end :]}"
+    return text
 
 
 def _too_long(base: Expr, exponent: Expr) -> bool:

@@ -13,12 +13,13 @@ from regretcheck.calls.checking import check
 from regretcheck.calls.results import Result
 from regretcheck.claims import targets
 from regretcheck.data import certificates
-from regretcheck.verification.search.effort import Effort
+from regretcheck.verification.budget import Budget
+from regretcheck.verification.status import Verdict
 from regretcheck.workers import Bar, Crashed, Workers
 
 MAX_SEEDS = 10_000
 THEOREM = -1  # in place of a step's number
-_TELLING = ("refuted", "proved", "undecided", "survived")
+_TELLING = (Verdict.REFUTED, Verdict.PROVED, Verdict.UNDECIDED, Verdict.SURVIVED)
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +69,7 @@ def check_all(
         bar: opens a progress bar.
     """
     each_seed = seed_range(seed, seeds)
-    Effort(effort, budget)  # refuses a bad one before any worker starts
+    Budget.of(effort, budget)  # refuses a bad one before any worker starts
     named = [claims] if isinstance(claims, Claim | str | Path) else claims
     stated = [c for item in named for c in ([item] if isinstance(item, Claim) else targets.load(item))]
     for claim in stated:  # before any search starts
@@ -121,13 +122,13 @@ class _Tally:
         return len(self.found[line]) == len(self.seeds)
 
     def _undecided(self, line: int, reason: str) -> Result:
-        return Result(self.lines[line], "undecided", reason)
+        return Result(self.lines[line], Verdict.UNDECIDED, reason)
 
     def merged(self, line: int) -> Result:
         """The shortest counterexample, or else a doubt, or else the closest approach. Ties go to the first seed."""
 
         def rank(result: Result) -> tuple[int, float]:
-            size = sum(result.sizes.values()) if result.verdict == "refuted" else -(result.ratio or 0)
+            size = sum(result.sizes.values()) if result.verdict == Verdict.REFUTED else -(result.ratio or 0)
             return _TELLING.index(result.verdict), size
 
         found = dict(sorted(self.found[line].items()))

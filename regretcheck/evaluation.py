@@ -16,11 +16,13 @@ from regretcheck.data import certificates, datafiles
 from regretcheck.data.sequences import Reading
 from regretcheck.reports import patterns, report
 from regretcheck.verification import clock
+from regretcheck.verification.budget import Exhausted
 from regretcheck.verification.certifier.enclosure import Enclosure
 from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.deciding.trajectory import Moment, Recorder, Trajectory, spread
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.status import Status, Verdict
 from regretcheck.verification.witness import Witness
 
 KEPT, PRINTED = 1000, 24
@@ -45,7 +47,7 @@ class Evaluation(Result):
 
     def rows(self) -> report.Rows:
         rows = [row for row in super().rows() if row[0] != "closest"]
-        if self.verdict == "survived" and self.evidence:
+        if self.verdict == Verdict.SURVIVED and self.evidence:
             rows += [*report.instance(self.claim, self.evidence), ("holds", report.approach(self.evidence))]
         return [*rows, ("data", "\n".join(self.notes)), ("rounds", self._table())]
 
@@ -111,16 +113,16 @@ def evaluate(
     try:
         with clock.limited(clock.allowed(budget, reading.witness), progress):
             evidence = examine(claim, reading.witness, recorder)
-            if evidence.verdict == "survived":
+            if evidence.verdict == Verdict.SURVIVED:
                 notes += _early_failure(claim, evidence, recorder.trajectory)
-    except (Untraceable, clock.OutOfTime) as error:
+    except (Untraceable, Exhausted) as error:
         seconds = time.monotonic() - started
-        return Evaluation(claim, "undecided", str(error), seconds=seconds, read_from=reading.table.files)
+        return Evaluation(claim, Verdict.UNDECIDED, str(error), seconds=seconds, read_from=reading.table.files)
     finding = evidence.finding
-    if finding.status == "infeasible":
+    if finding.status == Status.INFEASIBLE:
         raise InputError(printable(f"{source}: {_broken(reading, evidence)}"))
     verdict = evidence.verdict
-    reason = finding.explained() if verdict == "undecided" else ""
+    reason = finding.explained() if verdict == Verdict.UNDECIDED else ""
     result = Evaluation(
         claim, verdict, reason, evidence, recorded=recorder.trajectory, notes=tuple(notes), printed=rows or PRINTED
     )
@@ -146,6 +148,6 @@ def _early_failure(claim: Claim, evidence: Evidence, trajectory: Trajectory) -> 
         return []
     once, each_round = patterns.split(claim, evidence.witness)
     inputs = once | {name: x[: first.t] for name, x in each_round.items()}
-    if examine(claim, Witness(evidence.witness.sizes | {"T": first.t}, inputs)).finding.status != "violated":
+    if examine(claim, Witness(evidence.witness.sizes | {"T": first.t}, inputs)).finding.status != Status.VIOLATED:
         return []
     return [f"the claim holds at the end, but the rounds up to {first.t} alone are a counterexample"]

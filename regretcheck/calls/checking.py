@@ -1,6 +1,5 @@
 """Checking a claim from Python."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +9,8 @@ from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.usage import check_usage
 from regretcheck.claims import targets
 from regretcheck.data import certificates
-from regretcheck.verification.deciding.judge import decide
+from regretcheck.verification.deciding.proving import search_then_prove
 from regretcheck.verification.exclusive import exclusively
-from regretcheck.verification.prover.claims import attempt
 from regretcheck.verification.witness import Witness
 
 from .results import Result
@@ -48,10 +46,9 @@ def check(
         raise InputError(f"a seed is an integer, not {seed!r}")
 
     def checked(claim: Claim, known: Sequence[Witness]) -> Result:
-        outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
-        started = time.monotonic()
-        outcome = attempt(claim, outcome)
-        outcome = replace(outcome, seconds=outcome.seconds + time.monotonic() - started)
+        outcome = search_then_prove(
+            claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress
+        )
         return certificates.saved(Result(**vars(outcome)), out)
 
     claim = targets.one(claim)

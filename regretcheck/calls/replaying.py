@@ -12,8 +12,10 @@ from regretcheck.claims import targets
 from regretcheck.claims.typed import from_full
 from regretcheck.data.certificates import read
 from regretcheck.verification import clock
+from regretcheck.verification.budget import Exhausted, Progress
 from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.status import Status, Verdict
 
 from .results import Result
 
@@ -27,7 +29,7 @@ def replay(
     claim: Claim | str | Path | None = None,
     *,
     budget: float | None = None,
-    progress: clock.Progress | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Verify a counterexample again, with no search. The verdict is "refuted" only if it stands.
 
@@ -47,15 +49,15 @@ def replay(
     try:
         with clock.limited(clock.allowed(budget, witness), progress):
             findings = [examine(version, witness) for version in versions]
-        failing = next((e.finding for e in findings if e.finding.status != "violated"), None)
+        failing = next((e.finding for e in findings if e.finding.status != Status.VIOLATED), None)
         reason = "" if failing is None else f"the certificate does not verify: {failing.explained()}"
         if not reason and findings[0].fingerprint != document.get("fingerprint"):
             reason = "the program differs from the one that made the certificate, but these inputs refute it too"
-        result = Result(stated, "undecided" if failing else "refuted", reason, findings[0])
+        result = Result(stated, Verdict.UNDECIDED if failing else Verdict.REFUTED, reason, findings[0])
     except Untraceable as error:
-        result = Result(stated, "undecided", f"the certificate does not verify: {error}")
-    except clock.OutOfTime as error:
-        result = Unfinished(stated, "undecided", str(error))
+        result = Result(stated, Verdict.UNDECIDED, f"the certificate does not verify: {error}")
+    except Exhausted as error:
+        result = Unfinished(stated, Verdict.UNDECIDED, str(error))
     return replace(result, certificate=Path(certificate), seconds=time.monotonic() - started)
 
 

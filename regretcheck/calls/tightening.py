@@ -17,6 +17,7 @@ from regretcheck.reports import patterns, report
 from regretcheck.verification.deciding.sharpness import Growth, Horizon, worst_cases
 from regretcheck.verification.outcome import Outcome
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS
+from regretcheck.verification.status import Verdict
 from regretcheck.workers import Bar, Crashed, Workers
 
 from .results import Result
@@ -47,12 +48,12 @@ class Tightness:
     @property
     def first_failure(self) -> Result | None:
         """The shortest horizon at which the claim as stated was refuted."""
-        return next((result for result in self.results if result.verdict == "refuted"), None)
+        return next((result for result in self.results if result.verdict == Verdict.REFUTED), None)
 
     @property
     def overall(self) -> Result:
         """The result that settles the claim as a whole."""
-        undecided = [result for result in self.results if result.verdict == "undecided"]
+        undecided = [result for result in self.results if result.verdict == Verdict.UNDECIDED]
         return self.first_failure if self.first_failure is not None else (undecided or self.results)[-1]
 
     def to_json(self) -> dict[str, Any]:
@@ -75,7 +76,7 @@ class Tightness:
             if evidence := row.outcome.evidence:
                 inputs = patterns.inputs(self.claim, evidence.witness).splitlines()
                 figures = ["" if x is None else report.ratio(x) for x in (row.needed, row.at_largest)]
-                verdict = "" if row.outcome.verdict == "survived" else row.outcome.verdict
+                verdict = "" if row.outcome.verdict == Verdict.SURVIVED else row.outcome.verdict
                 lines.append(
                     [report.sizes(evidence), *figures, verdict, brief if len(brief := "; ".join(inputs)) < 70 else ""]
                 )
@@ -107,7 +108,7 @@ class Tightness:
             [
                 ("claim", str(self.claim)),
                 ("found", self._table()),
-                ("undecided", "\n".join(r.reason for r in self.results if r.verdict == "undecided")),
+                ("undecided", "\n".join(r.reason for r in self.results if r.verdict == Verdict.UNDECIDED)),
                 ("constant", needed(worst)),
                 ("long runs", needed(self.long_run) if self.long_run is not worst else ""),
                 ("fails", failing + stated),
@@ -158,11 +159,11 @@ def _merged(claim: Claim, replies: list[Any]) -> tuple[list[Horizon], Growth | N
     growth = None
     for reply in replies:
         crashed = isinstance(reply, Crashed)
-        found, fit = ([Horizon(Outcome(claim, "undecided", str(reply)), None)], None) if crashed else reply
+        found, fit = ([Horizon(Outcome(claim, Verdict.UNDECIDED, str(reply)), None)], None) if crashed else reply
         rows, growth = rows + found, growth or fit
-    doubts = {row.outcome.reason: row for row in rows if row.outcome.verdict == "undecided"}
+    doubts = {row.outcome.reason: row for row in rows if row.outcome.verdict == Verdict.UNDECIDED}
     settled = sorted(
-        (row for row in rows if row.outcome.verdict != "undecided"),
-        key=lambda row: (row.outcome.sizes.get("T", 0), row.outcome.verdict == "refuted", row.needed or 0),
+        (row for row in rows if row.outcome.verdict != Verdict.UNDECIDED),
+        key=lambda row: (row.outcome.sizes.get("T", 0), row.outcome.verdict == Verdict.REFUTED, row.needed or 0),
     )
     return [*{row.outcome.sizes.get("T"): row for row in settled}.values(), *doubts.values()], growth

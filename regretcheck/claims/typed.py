@@ -1,7 +1,7 @@
 """A closed-form statement as a claim, with each free name a real variable."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -13,7 +13,7 @@ from regretcheck.bounds.claim import Claim, Origin
 from regretcheck.bounds.domains import Reals
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Formula, Relation, formula, relations
-from regretcheck.bounds.parser import EULER, Parser
+from regretcheck.bounds.parser import EULER, Parser, renamed
 
 TYPED = Origin("")  # of a claim that its own text states in full
 _OVER_ROUNDS = {"last", "sum", "max", "min", "sum_t", "max_t", "min_t"}
@@ -61,14 +61,6 @@ def _refuse_slips(side: Formula, taken: Collection[str]) -> None:
                 parser.refuse(f"{token.text} may be a function or a product; write it with brackets or a *", token)
             if len(stem) < 4 and any(letter in taken for letter in stem):
                 parser.refuse(f"{token.text} may be a product; write {'*'.join(stem)}, or use another name", token)
-
-
-def renamed(text: str, names: Mapping[str, str]) -> str:
-    """Done on the text, because SymPy would simplify a tree that it rebuilds."""
-    for token in reversed(Parser(text).tokens):
-        if token.kind == "name" and token.text in names:
-            text = f"{text[: token.start]}{names[token.text]}{text[token.end :]}"
-    return text
 
 
 def in_full(claim: Claim) -> dict[str, Any] | None:

@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from regretcheck.verification.status import Verdict
+
 from . import Emit, add_changes, add_out, certificate_folder
 
 
@@ -36,6 +38,6 @@ def run(arguments: Namespace, emit: Emit) -> int:
     options = {key: getattr(arguments, key) for key in ("potential", "invariant", "budget", "seed")}
     result = prove(claim.apply(changes), out=certificate_folder(arguments), **options)
     emit(str(result), result.to_json())
-    if result.verdict in ("survived", "undecided"):
+    if result.verdict in (Verdict.SURVIVED, Verdict.UNDECIDED):
         return 3
     return 0 if result else 1  # refuted, or proved though declared false

@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from regretcheck.verification.status import Verdict
+
 from . import Emit, add_time_limit, progress
 
 
@@ -19,4 +21,4 @@ def run(arguments: Namespace, emit: Emit) -> int:
     with progress(arguments.certificate, logged=True) as update:
         result = replay(arguments.certificate, arguments.target, budget=arguments.budget, progress=update)
     emit(str(result), result.to_json())
-    return 0 if result.verdict == "refuted" else 3 if isinstance(result, Unfinished) else 1
+    return 0 if result.verdict == Verdict.REFUTED else 3 if isinstance(result, Unfinished) else 1

@@ -20,6 +20,7 @@ from regretcheck.claims.typed import TYPED, in_full
 from regretcheck.reports.record import Record
 from regretcheck.verification.certifier.certify import MAX_BITS
 from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.status import Verdict
 from regretcheck.verification.storage import write_atomically
 from regretcheck.verification.witness import Witness
 
@@ -62,7 +63,7 @@ def as_text(claim: Claim, evidence: Evidence) -> str:
 
 def saved(result: R, folder: str | Path | None) -> R:
     """The result with its certificate written, if it has one. The name is taken from the content."""
-    if folder is None or result.verdict != "refuted" or result.evidence is None:
+    if folder is None or result.verdict != Verdict.REFUTED or result.evidence is None:
         return result
     text = as_text(result.claim, result.evidence)
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", result.claim.id).strip("-")[:80] or "claim"

@@ -14,7 +14,9 @@ from regretcheck.bounds.domains import Ball, Box, Domain, Simplex, Size
 from regretcheck.bounds.errors import printable
 from regretcheck.bounds.formula import Formula
 from regretcheck.bounds.quantities import EachRound, Fixed, Over, Region, domain_of
+from regretcheck.verification.numbers import number
 from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.status import Status, Verdict
 
 from . import patterns, report
 
@@ -52,7 +54,7 @@ def _value(x: Any) -> str:
         entries = [_value(entry) for entry in x]
         return entries[0] if len(entries) == 1 else "(" + r",\allowbreak ".join(entries) + ")"
     exact: Fraction = np.asarray(x, dtype=object).item()
-    short = patterns.number(exact)
+    short = number(exact)
     return str(exact) if short.startswith("~") else _decimal(short)
 
 
@@ -128,7 +130,7 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
         sides = (finding.large, finding.small) if claim.statement.flipped else (finding.small, finding.large)
         lhs, rhs = (_decimal(side.text(finding.digits())) for side in sides)
         where = f"In round {finding.round} the" if finding.round else "The"
-        sign = _BROKEN[claim.statement.sign] if finding.status == "violated" else r"\text{ and }"
+        sign = _BROKEN[claim.statement.sign] if finding.status == Status.VIOLATED else r"\text{ and }"
         ratio = "" if finding.ratio is None else f", in a ratio of at least ${_decimal(report.ratio(finding.ratio))}$"
         yield f"{where} two sides are then ${lhs} {sign} {rhs}${ratio},"
         yield f"as evaluated in ball arithmetic at {finding.bits} bits."
@@ -149,15 +151,15 @@ def result(result: "Record") -> str:
     if links := [f"${_math(link.latex())}$" for chain in claim.hypotheses.values() for link in chain]:
         lines.append(f"It assumes {', '.join(links)}.")
     lines.append("")
-    if result.verdict == "refuted" and result.evidence:
+    if result.verdict == Verdict.REFUTED and result.evidence:
         lines += _instance(claim, "It is false. Take", result.evidence)
         if result.widest:
             lines += _instance(claim, "The widest margin found is at", result.widest)
-    elif result.verdict == "survived" and result.evidence:
+    elif result.verdict == Verdict.SURVIVED and result.evidence:
         lines += _instance(
             claim, "No counterexample was found, which is not a proof. The closest case is", result.evidence
         )
-    elif result.verdict == "proved":
+    elif result.verdict == Verdict.PROVED:
         lines += [text(f"It is proved: {'; '.join(result.proofs)}."), ""]
     else:
         lines += [text(f"It is {result.verdict}: {result.reason}."), ""]

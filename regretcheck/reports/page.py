@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, StrictUndefined
 from latex2mathml.converter import convert
@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import printable
-from regretcheck.verification.outcome import Verdict
+from regretcheck.verification.status import Verdict
 
 from . import report
 from .plots import plots
@@ -39,7 +39,7 @@ def _macros() -> Any:
         autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"mathml": _mathml, "base64": lambda text: b64encode(text.encode()).decode()}
-    environment.globals |= {"report": report, "plots": plots, "verdicts": get_args(Verdict)}
+    environment.globals |= {"report": report, "plots": plots, "verdicts": list(Verdict)}
     return environment.from_string((files(__package__) / "page.html").read_text("utf-8")).module
 
 

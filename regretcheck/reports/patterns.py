@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.quantities import EachRound
+from regretcheck.verification.numbers import number
 
 if TYPE_CHECKING:
     from regretcheck.verification.certifier.enclosure import Enclosure
@@ -43,16 +43,6 @@ def plain(x: "Enclosure | None") -> float | None:
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)) for row in table]
-
-
-def number(x: Fraction) -> str:
-    """The shorter of the fraction and its exact decimal. A long one is cut short, and marked with ~."""
-    decimal = Context(8).divide(x.numerator, x.denominator).normalize()
-    forms = [f"{decimal:g}".replace("e+", "e")]
-    if max(abs(x.numerator), x.denominator) < 10**7:
-        forms = [str(x), *(form for form in forms if Fraction(form) == x and len(form) + 1 < len(str(x)))]
-        return forms[-1]
-    return forms[0] if Fraction(forms[0]) == x else f"~{forms[0]}"
 
 
 def value(x: Any) -> str:

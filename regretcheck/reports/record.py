@@ -8,6 +8,7 @@ from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.deciding.trajectory import Trajectory, follow
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.status import Verdict
 
 PLOTTED = 300  # rounds
 
@@ -23,25 +24,25 @@ class Record(Outcome):
     @property
     def failed_step(self) -> Self | None:
         """The first step of the proof that was refuted."""
-        return next((step for step in self.steps if step.verdict == "refuted"), None)
+        return next((step for step in self.steps if step.verdict == Verdict.REFUTED), None)
 
     @property
     def ok(self) -> bool:
         """Whether the claim came out as declared, and the proof of a true one stood."""
         return super().ok and (
-            self.claim.expected == "refuted" or all(s.verdict in ("survived", "proved") for s in self.steps)
+            self.claim.expected == "refuted" or all(s.verdict in (Verdict.SURVIVED, Verdict.PROVED) for s in self.steps)
         )
 
     @property
     def failed(self) -> bool:
         """Whether it is decided, and not as declared."""
-        return not self.ok and (self.failed_step is not None or (self.verdict != "undecided" and not super().ok))
+        return not self.ok and (self.failed_step is not None or (self.verdict != Verdict.UNDECIDED and not super().ok))
 
     def trajectory(self) -> tuple[Evidence, Trajectory] | None:
         """The run most worth drawing, and its rounds as the certifier computes them."""
 
         runs = [run for run in (self.longest, self.evidence, self.widest) if run and run.witness.rounds > 1]
-        if not runs or self.verdict == "proved" or boxed_plays(self.claim):
+        if not runs or self.verdict == Verdict.PROVED or boxed_plays(self.claim):
             return None
         try:
             return runs[0], follow(self.claim, runs[0], PLOTTED)

@@ -21,6 +21,7 @@ from regretcheck.bounds.quantities import (
     TheLearner,
     mentions,
 )
+from regretcheck.verification.status import Status, Verdict
 
 from . import patterns
 
@@ -144,7 +145,7 @@ def ratio(x: float) -> str:
 def headline(result: "Record") -> str:
     declared_false = result.claim.expected == "refuted"
     remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
-    remark += "" if result.failed_step is None or result.verdict == "refuted" else ", but its proof is broken"
+    remark += "" if result.failed_step is None or result.verdict == Verdict.REFUTED else ", but its proof is broken"
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
@@ -156,7 +157,7 @@ def instance(claim: Claim, evidence: "Evidence") -> Rows:
         digits = finding.digits()
         lhs, rhs = (finding.large, finding.small) if claim.statement.flipped else (finding.small, finding.large)
         rows += [("left", lhs.text(digits)), ("right", rhs.text(digits))]
-        if finding.status == "violated":
+        if finding.status == Status.VIOLATED:
             about = "" if finding.ratio is None else f", ratio {ratio(finding.ratio)}"
             rows.append(
                 ("margin", f"{finding.margin.text(4).lstrip('-')}{about} (Arb at {finding.bits} bits; mpmath agrees)")
@@ -219,18 +220,18 @@ def rows(result: "Record") -> Rows:
         ("learner", "unprojected: it may play outside its domain" if claim.unprojected else ""),
         ("black box", evidence.black_box if evidence else ""),
     ]
-    if result.verdict == "survived" and evidence:
+    if result.verdict == Verdict.SURVIVED and evidence:
         rows += [("searched", _searched(result)), ("caps", "\n".join(result.searched.caps))]
         rows += [("closest", approach(evidence))]
         rows += [("note", result.reason)]
         rows += [("long runs", approach(result.longest))] if result.longest else []
     else:
-        rows += [("reason" if result.verdict == "undecided" else "note", result.reason)]
+        rows += [("reason" if result.verdict == Verdict.UNDECIDED else "note", result.reason)]
         rows += instance(claim, evidence) if evidence else []
     if result.widest:
         pattern = patterns.inputs(claim, result.widest.witness)
         rows.append(("widest", approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
-    if result.verdict == "refuted":
+    if result.verdict == Verdict.REFUTED:
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
     return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
 
@@ -242,9 +243,9 @@ def result(result: "Record") -> str:
 
 def _steps(result: "Record") -> str:
     def outcome(step: "Record") -> str:
-        if step.verdict == "refuted" and step.evidence:
+        if step.verdict == Verdict.REFUTED and step.evidence:
             return f"refuted at {sizes(step.evidence)}".removesuffix(" at ")
-        return f"undecided: {step.reason}" if step.verdict == "undecided" else step.verdict
+        return f"undecided: {step.reason}" if step.verdict == Verdict.UNDECIDED else step.verdict
 
     width = max((len(step.claim.id) for step in result.steps), default=0)
     return "\n".join(f"{step.claim.id:<{width}}  {outcome(step)}" for step in result.steps)
@@ -252,7 +253,8 @@ def _steps(result: "Record") -> str:
 
 def summary(results: Sequence["Record"]) -> str:
     verdicts = [r.verdict for r in results]
-    counts = [f"{verdicts.count(v)} {v}" for v in ("proved", "survived", "refuted", "undecided") if v in verdicts]
+    order = Verdict.PROVED, Verdict.SURVIVED, Verdict.REFUTED, Verdict.UNDECIDED
+    counts = [f"{verdicts.count(v)} {v}" for v in order if v in verdicts]
     unexpected = [name(r.claim) for r in results if not r.ok]
     ending = f"not as declared: {', '.join(unexpected)}" if unexpected else "all as declared"
     return printable(f"{len(results)} claims: {', '.join(counts)}; {ending}")

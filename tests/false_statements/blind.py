@@ -6,15 +6,16 @@ from unittest.mock import patch
 
 from flint import ctx
 
+from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.prover import obligations
 from regretcheck.verification.prover.algebra import Algebra
+from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.execution import Line, Obligation
 from regretcheck.verification.prover.goals import Goal, Level, any_succeeds
 from regretcheck.verification.prover.hints import Hints
 from regretcheck.verification.prover.intervals import Interval, taylor
 from regretcheck.verification.prover.regions import ANY, Fact, Region
 from regretcheck.verification.prover.rules import Prover
-from regretcheck.verification.prover.work import Exhausted, GiveUp, Work
 
 from .readings import ALLOWED, Graph, Terms, links
 
@@ -67,7 +68,7 @@ class Blind:
             return False
 
     def _set_up(self):
-        self.algebra = Algebra(Work(SECONDS))
+        self.algebra = Algebra(Budget(SECONDS))
         self.terms, self.prover = Terms(self.algebra), Prover(self.algebra, LEVEL)
         self.calculus = self.prover.calculus
         self.prover.hints = self.calculus.hints = NoHints(self.algebra, 0)
@@ -101,7 +102,7 @@ class Blind:
         goals = [line(link, False) for link in self.statement]
         obligation = Obligation({node: name.rstrip("_") for name, node in graph.inputs.items()}, hypotheses, goals)
         with no_hunt():
-            return obligations.settle(obligation, Work(SECONDS), lambda _: False).status in ("proved", "empty")
+            return obligations.settle(obligation, Budget(SECONDS), lambda _: False).status in ("holds", "infeasible")
 
     # Signs
 

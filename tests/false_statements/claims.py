@@ -7,10 +7,10 @@ import numpy as np
 
 from regretcheck import Claim, EachRound, InputError, Integers, Interval, Reals, Size, State
 from regretcheck.bounds.formula import relations
-from regretcheck.calls import proving
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding.examine import examine
+from regretcheck.verification.deciding.proving import Argument, by_induction
 from regretcheck.verification.prover import claims
-from regretcheck.verification.prover.work import Work
 from regretcheck.verification.witness import Witness
 
 from .blind import SECONDS, no_hunt
@@ -41,12 +41,12 @@ class FalseClaim(NamedTuple):
         return examine(self.claim, Witness(sizes, inputs)).finding.status in self.faults
 
     def accepted(self):
-        work = Work(SECONDS)
+        work = Budget(SECONDS)
         with no_hunt():
             if self.potential is None and not self.invariant:
                 return claims.prove(self.claim, work, partly=False).verdict == "proved"
             try:
-                outcome = proving._by_induction(self.claim, self.potential, relations(self.invariant), work, 0)
+                outcome = by_induction(self.claim, Argument(self.potential, relations(self.invariant)), work, 0)
             except InputError:
                 return False
             return outcome.verdict == "proved"

@@ -15,8 +15,8 @@ import mpmath
 
 from regretcheck import InputError
 from regretcheck.claims.typed import formula_claim
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.prover import claims
-from regretcheck.verification.prover.work import Work
 
 mp = mpmath.MPContext()
 mp.dps = 400
@@ -195,7 +195,7 @@ def verdict(seed, seconds):
     """The prover's, or what is wrong with it."""
     statement, assumptions, points = problem(seed)
     try:
-        outcome = claims.prove(formula_claim(str(statement), list(map(str, assumptions))), Work(seconds))
+        outcome = claims.prove(formula_claim(str(statement), list(map(str, assumptions))), Budget(seconds))
     except InputError:
         return "refused"
     wrong = False

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from regretcheck.claims.typed import formula_claim
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.prover import claims, hints, obligations
-from regretcheck.verification.prover.work import Work
 
 # Each is at least 0 for u in its range, and 0 at u = 0.
 GAPS = [
@@ -47,7 +47,7 @@ def inequality(rng, true):
 def verdicts(seed, count, true, seconds):
     rng = random.Random(seed)
     cases = [inequality(rng, true) for _ in range(count)]
-    return [(case, claims.prove(formula_claim(*case), Work(seconds)).verdict) for case in cases]
+    return [(case, claims.prove(formula_claim(*case), Budget(seconds)).verdict) for case in cases]
 
 
 @pytest.mark.parametrize(("true", "right", "wrong"), [(True, "proved", "refuted"), (False, "refuted", "proved")])
@@ -91,7 +91,7 @@ TRAPS = [
 
 @pytest.mark.parametrize("case", TRAPS, ids=lambda case: case[0])
 def test_the_rules_alone_refuse_traps(case, blind):
-    assert claims.prove(formula_claim(case[0], case[1:]), Work(0.5)).verdict != "proved"
+    assert claims.prove(formula_claim(case[0], case[1:]), Budget(0.5)).verdict != "proved"
 
 
 def test_the_rules_alone_prove_nothing_false(blind):

@@ -20,10 +20,11 @@ from regretcheck import (
     replay,
     tighten,
 )
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding.judge import decide
 from regretcheck.verification.deciding.sharpness import fitted
 from regretcheck.verification.search.adversary import Adversary
-from regretcheck.verification.search.effort import Effort
+from regretcheck.verification.search.visit import visit
 
 
 def worst_hedge_ratio(T):
@@ -163,8 +164,8 @@ def test_tighten_reports_no_worst_case_below_a_run_that_it_saw():
 def test_underflow_does_not_look_like_a_violation():
     # In floats the right side is 0 and the left is not, though it is half of the right.
     sides = {"a": lambda x: 1e9 * jnp.exp(-x / 2) * jnp.exp(-x / 2), "b": lambda x: 2e9 * jnp.exp(-x)}
-    ladder = Adversary(Claim("a <= b", where={"x": Interval(750, 760), **sides}), 0, Effort("quick")).ladders[0]
-    assert ladder.visit(1, 1e6).merit <= 0
+    ladder = Adversary(Claim("a <= b", where={"x": Interval(750, 760), **sides}), 0, Budget.of("quick")).ladders[0]
+    assert visit(ladder, 1, 1e6).merit <= 0
 
 
 def test_a_true_claim_that_floats_get_wrong_everywhere_survives():

@@ -14,6 +14,7 @@ import numpy as np
 from regretcheck.algorithms.blackbox import called
 from regretcheck.bounds.errors import failure
 from regretcheck.verification import clock
+from regretcheck.verification.budget import REPORT_EVERY
 from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.graph.nodes import ROUND, Node, Special, rational
 from regretcheck.verification.tracing.values import Value
@@ -25,7 +26,11 @@ FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
 
 
 class Fault(Exception):
-    """What the box did instead of playing."""
+    """What the box did instead of playing. The `cause` is the same on other inputs, and the message may not be."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class NotANumber(BaseException):
@@ -40,6 +45,7 @@ class Record:
     dtype: np.dtype = FLOAT64  # whose rounding is allowed for
     scale: float = 0.0  # of the learner's domain
     fault: str = ""
+    cause: str = ""
     round: int = 0
     hung: bool = False
     unfit: bool = False  # the inputs are no floats, or too large or small for `dtype` to multiply a few
@@ -102,7 +108,9 @@ class Run:
                 self._wait(thread)
                 if thread.is_alive() and self.doing and before == (self.calls, self.doing):
                     fault = f"the black box's {self.doing} hung for more than {self.box.timeout:g} seconds"
-                    return Record(self.record.plays.copy(), fault=fault, round=self.record.round, hung=True)
+                    return Record(
+                        self.record.plays.copy(), fault=fault, cause="hang", round=self.record.round, hung=True
+                    )
         finally:
             if thread.is_alive():  # this ends a loop in Python; a call that blocks is left to itself
                 self.abandoned = True
@@ -116,7 +124,7 @@ class Run:
         """Until the run ends or the timeout has passed, minding the clock meanwhile."""
         end, timed = time.monotonic() + self.box.timeout, clock.running()
         while thread.is_alive() and (left := end - time.monotonic()) > 0:
-            thread.join(min(left, clock.REPORT_EVERY))
+            thread.join(min(left, REPORT_EVERY))
             if timed:
                 timed.share = self.record.round / len(self.record.plays)
                 timed.doing = f"in round {self.record.round:,} of the black box"
@@ -127,7 +135,7 @@ class Run:
             with np.errstate(all="ignore"):
                 self._rounds()
         except Fault as fault:
-            self.record.fault = str(fault)
+            self.record.fault, self.record.cause = str(fault), fault.cause
         except NotANumber:
             self.record.unfit = True
         except BaseException as error:
@@ -187,7 +195,7 @@ class Run:
         try:
             return function(*arguments)
         except (Exception, SystemExit) as error:
-            raise Fault(f"the black box's {doing} {failure(error)}") from None
+            raise Fault(f"{type(error).__name__} in {doing}", f"the black box's {doing} {failure(error)}") from None
         finally:
             self.doing = ""
             if self.abandoned:
@@ -199,14 +207,17 @@ class Run:
         except Exception:
             play = np.asarray(None)
         if play.dtype.kind not in "biuf":
-            raise Fault(f"the black box returned a {type(output).__name__}, and a play is made of numbers")
+            raise Fault("type", f"the black box returned a {type(output).__name__}, and a play is made of numbers")
         if play.shape != self.outputs.shape[1:]:
-            raise Fault(f"the black box returned a play of the shape {play.shape}, not {self.outputs.shape[1:]}")
+            raise Fault(
+                "shape", f"the black box returned a play of the shape {play.shape}, not {self.outputs.shape[1:]}"
+            )
         if play.dtype.kind == "f" and play.dtype.itemsize < 4:
-            raise Fault(f"the black box returned {play.dtype}, which is coarser than float32")
+            raise Fault("precision", f"the black box returned {play.dtype}, which is coarser than float32")
         self.types.add(play.dtype)
         if not np.isfinite(play).all():
-            raise Fault(f"the black box returned {'NaN' if np.isnan(play).any() else 'infinity'}")
+            value = "NaN" if np.isnan(play).any() else "infinity"
+            raise Fault(value, f"the black box returned {value}")
         return play
 
     def _floats(self, machine: Machine, value: Value, *, ends: bool = False) -> Any:

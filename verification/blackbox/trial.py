@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -12,14 +12,13 @@ from regretcheck.verification.certifier.arithmetic import Balls, Number
 from regretcheck.verification.certifier.certify import FIRST_BITS, Finding, certify, evaluate
 from regretcheck.verification.graph.nodes import NO_VALUE, ROUND, Special
 from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.status import Status
 from regretcheck.verification.witness import Witness
 
 from .allowance import UNBOUNDED, Noisy, allowances, least_allowance, reference_spreads
 from .recorded import Programs, Recorded
 from .running import Record, Run
 
-# "unjudged" is for inputs on which honest floats could give anything.
-Status = Literal["holds", "violated", "fault", "infeasible", "unjudged"]
 Focus = tuple[int, int]  # a round and an entry of the goal
 UNJUDGED = "the black box's own rounding could decide this run"
 _SUBTRACT = Balls(FIRST_BITS).rule("sub")
@@ -27,7 +26,11 @@ _SUBTRACT = Balls(FIRST_BITS).rule("sub")
 
 @dataclass(frozen=True)
 class Trial:
-    """`merit` is above 0 where the claim fails. A `final` fault leaves nothing more to learn from the box."""
+    """One run of the box. `merit` is above 0 where the claim fails.
+
+    It is undefined after a fault of the box, and unresolved on inputs on which honest floats could give anything.
+    Faults with one `cause` count as the same. A `final` one leaves nothing more to learn from the box.
+    """
 
     witness: Witness
     status: Status
@@ -36,6 +39,7 @@ class Trial:
     merit: float = -np.inf
     record: Record | None = None
     allowance: np.ndarray | None = None
+    cause: str = ""
     final: bool = False
     hasty: bool = False
     runs: int = 1  # about how many runs it cost
@@ -48,10 +52,10 @@ def attempt(program: Recorded, witness: Witness, *, twice: bool = False, hasty: 
     """
     with _precision(witness), np.errstate(all="ignore"):
         if broken := _broken(program, witness):
-            return Trial(witness, "infeasible", broken)
+            return Trial(witness, Status.INFEASIBLE, broken)
         record = Run(program, witness).watched()
         trial = _faulted(program, witness, record) if record.fault else _judged(program, witness, record, hasty)
-        if record.hung or not (twice or trial.status in ("violated", "fault")):
+        if record.hung or not (twice or trial.status in (Status.VIOLATED, Status.UNDEFINED)):
             return trial
         again = Run(program, witness).watched()
         return _faulted(program, witness, again) if again.hung else _unrepeatable(witness, record, again) or trial
@@ -90,14 +94,16 @@ def _unrepeatable(witness: Witness, first: Record, second: Record) -> Trial | No
         return None
     at = int(apart.argmax()) + 1 if apart.any() else min(first.round, second.round)
     reason = "the black box is not repeatable: two fresh runs on the same inputs differ"
-    return Trial(witness, "fault", reason, (at, 0), record=first, final=True)
+    return Trial(witness, Status.UNDEFINED, reason, (at, 0), record=first, cause="chance", final=True)
 
 
 def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
-    trial = Trial(witness, "fault", record.fault, (record.round, 0), record=record, final=record.hung)
+    trial = Trial(
+        witness, Status.UNDEFINED, record.fault, (record.round, 0), record=record, cause=record.cause, final=record.hung
+    )
     if record.hung:
         return trial
-    unjudged = replace(trial, status="unjudged", runs=3)
+    unjudged = replace(trial, status=Status.UNRESOLVED, runs=3)
     if record.unfit:
         return unjudged
     # Rounding can carry an input over an open end, as it takes b1 = 1 - 1e-9 to 1 in float32.
@@ -115,14 +121,14 @@ def _faulted(program: Recorded, witness: Witness, record: Record) -> Trial:
 
 def _judged(program: Recorded, witness: Witness, record: Record, hasty: bool) -> Trial:
     if record.unfit:
-        return Trial(witness, "unjudged")
+        return Trial(witness, Status.UNRESOLVED)
     suspected = -np.inf
     for count, allowance in enumerate(allowances(program, witness, record)):
         trial = replace(_scanned(program, witness, record, allowance), runs=1 + 2 * count**2)
-        if trial.status not in ("violated", "fault"):
+        if trial.status not in (Status.VIOLATED, Status.UNDEFINED):
             # What only the measured allowance explains is noise, which must not steer the search.
-            return replace(trial, status="unjudged", merit=suspected) if count else trial
-        if hasty and count and trial.status == "violated":
+            return replace(trial, status=Status.UNRESOLVED, merit=suspected) if count else trial
+        if hasty and count and trial.status == Status.VIOLATED:
             return replace(trial, hasty=True)
         suspected = max(suspected, trial.merit)
     return trial
@@ -132,24 +138,25 @@ def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.
     """The first thing that is wrong for all plays within the allowance of those recorded."""
     goal, conditions = program.unfocused, program.later_conditions
     machine = program.machine("scan", [*goal.small, *goal.large, *program.inside, *(node for _, node in conditions)])
-    base = Trial(witness, "holds", record=record, allowance=allowance)
+    base = Trial(witness, Status.HOLDS, record=record, allowance=allowance)
     wrong, broken, closest, merit = None, None, (0, 0), -np.inf
     for stage, t in machine.run(program.filled(witness, record.plays, allowance)):
         if stage == ROUND and not wrong and any(_is(machine[node], 0) for node in program.inside):
             assert program.region
             played = np.array2string(record.plays[t - 1, 0], separator=", ", threshold=12, max_line_width=10**6)
             reason = f"the black box left its domain, {program.region.domain}, by playing {played}"
-            return replace(base, status="fault", reason=reason, focus=(t, 0))
+            return replace(base, status=Status.UNDEFINED, reason=reason, cause="domain", focus=(t, 0))
         broken = broken or next((name for name, n in conditions if n.stage == stage and not _is(machine[n], 1)), None)
         for entry in range(len(goal.small)) if stage == goal.stage and not wrong else ():
             large = machine[goal.large[entry]]
             gap = _SUBTRACT(machine[goal.small[entry]], large)
             if type(gap) is Special and gap in (*NO_VALUE, Special.INFINITY):
-                wrong = replace(base, status="fault", reason="a side is undefined or infinite", focus=(t, entry))
+                reason = "a side is undefined or infinite"
+                wrong = replace(base, status=Status.UNDEFINED, reason=reason, cause="side", focus=(t, entry))
             elif type(gap) is not Special:
                 score = _merit(goal.sign, arb(gap), arb(large))
                 if gap > 0 or (goal.sign == "==" and gap < 0) or (goal.sign == "<" and gap >= 0):
-                    wrong = replace(base, status="violated", focus=(t, entry), merit=score)
+                    wrong = replace(base, status=Status.VIOLATED, focus=(t, entry), merit=score)
                 elif score > merit:
                     closest, merit = (t, entry), score
             elif gap is Special.MINUS_INFINITY and merit < -1e300:
@@ -157,8 +164,10 @@ def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.
             if wrong:
                 break
     if broken:
-        return replace(base, status="infeasible", reason=broken)
-    return wrong or replace(base, status="holds" if merit > -np.inf else "unjudged", focus=closest, merit=merit)
+        return replace(base, status=Status.INFEASIBLE, reason=broken)
+    return wrong or replace(
+        base, status=Status.HOLDS if merit > -np.inf else Status.UNRESOLVED, focus=closest, merit=merit
+    )
 
 
 def _merit(sign: str, gap: arb, large: arb) -> float:
@@ -174,16 +183,16 @@ def evidence(program: Recorded, trial: Trial) -> Evidence:
         trial = attempt(program, trial.witness)
     record, at = trial.record, trial.focus[0]
     note = "its plays are taken as exact"
-    if record is None or trial.allowance is None or trial.status not in ("violated", "holds"):
+    if record is None or trial.allowance is None or trial.status not in (Status.VIOLATED, Status.HOLDS):
         finding = {
-            "fault": Finding("undefined", 0, trial.reason, at or None),
-            "infeasible": Finding("infeasible", 0, trial.reason),
+            Status.UNDEFINED: Finding("undefined", 0, trial.reason, at or None),
+            Status.INFEASIBLE: Finding("infeasible", 0, trial.reason),
         }.get(trial.status) or Finding("unresolved", 0, UNJUDGED)
         return Evidence(trial.witness, finding, program.fingerprint)
     exact = program.filled(trial.witness, record.plays, focus=trial.focus)
-    finding = certify(program, exact) if trial.status == "violated" else _held(program, trial, exact)
+    finding = certify(program, exact) if trial.status == Status.VIOLATED else _held(program, trial, exact)
     allowance = trial.allowance[at - 1 if program.goal.each_round else -1]
-    if trial.status == "violated":
+    if trial.status == Status.VIOLATED:
         note += f", and it fails for all plays within {allowance:.1e} of them, the allowance for rounding in"
     else:
         note += ", with an allowance for rounding in"
@@ -195,7 +204,7 @@ def evidence(program: Recorded, trial: Trial) -> Evidence:
 def _held(program: Recorded, trial: Trial, exact: Witness) -> Finding:
     at = trial.focus[0] if program.goal.each_round else None
     finding = evaluate(program, exact, 16 * FIRST_BITS, only=Finding("holds", FIRST_BITS, "", at, trial.focus[1]))
-    if finding.status != "violated":
+    if finding.status != Status.VIOLATED:
         return finding
     why = "the sides differ by no more than the allowance for rounding"
     return replace(finding, status="holds", reason=why, ratio=None, equal=True)

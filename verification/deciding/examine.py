@@ -4,6 +4,7 @@ from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.domains import Size
 from regretcheck.bounds.errors import MAX_DIMENSION, MAX_ROUNDS, InputError
 from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.budget import SECOND
 from regretcheck.verification.certifier.certify import Finding, certify
 from regretcheck.verification.certifier.cost import GLANCE, cost, most_bits
 from regretcheck.verification.certifier.machine import Watch
@@ -47,5 +48,5 @@ def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evide
         return trial.examine(claim, witness)
     program = traced(claim, sizes)
     # A long run would be made twice for little gain, so ties get more precision only where that is cheap.
-    tie_bits = most_bits(program, witness.rounds, GLANCE) if cost(program, witness.rounds) < 1e9 * GLANCE else 0
+    tie_bits = most_bits(program, witness.rounds, GLANCE) if cost(program, witness.rounds) < GLANCE * SECOND else 0
     return Evidence(witness, certify(program, witness, watch=watch, tie_bits=tie_bits), program.fingerprint)

@@ -2,61 +2,67 @@
 
 from collections.abc import Iterator
 
-from regretcheck.verification.certifier.cost import cost
+from regretcheck.verification.budget import MILLISECOND
+from regretcheck.verification.certifier.cost import GLANCE, cost
 from regretcheck.verification.outcome import Evidence
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.search.ladder import Ladder
 from regretcheck.verification.search.space import Point
-from regretcheck.verification.shrinking import points as shrinking
+from regretcheck.verification.search.visit import visit
+from regretcheck.verification.shrinking.fractions import simplest
+from regretcheck.verification.shrinking.patterns import plainer
+from regretcheck.verification.shrinking.sizes import LEAST_TRY, smaller
 from regretcheck.verification.witness import Witness
 
-from .audit import examined, near, seconded, sharpest, violated
+from .audit import Auditor, run_cost, seconded
+
+SMALLEST_TRIED = 3  # sizes that fail in floats; if none is certified, the first violation is shown
+FRACTIONS_WORK = 200 * MILLISECOND
+
+LONGER = (2, 4, 8)  # times the horizon of the best point, since a margin mostly grows with T
+CLEARLY_WIDER = 1.01  # times the smallest counterexample's margin; less is not worth a second table
+WIDEST_COST, WIDEST_SECONDS = 100 * MILLISECOND, 0.5  # the most for one run at the first precision, and at the last
+KEPT_BY_PATTERNS, LOST_BY_ROUNDING = 0.99, 0.005  # shares of the widest margin, which plain inputs may give up
 
 
-def smallest(adversary: Adversary, ladder: Ladder, point: Point, first: Evidence) -> Evidence:
-    """The simplest violation that mpmath confirms; if there is none, why it did not."""
-    for source, evidence in _simpler(adversary, ladder, point, first):
-        if violated(final := seconded(source, evidence)):
-            break
-    return final
-
-
-def _simpler(adversary: Adversary, ladder: Ladder, point: Point, first: Evidence) -> Iterator[tuple[Ladder, Evidence]]:
-    chain = shrinking.smaller(adversary, ladder, point) if point.merit > 0 else []
-    for source, failing in chain[::-1][:3]:
-        for candidate in (shrinking.plainer(source, failing), failing):
-            if (found := near(source, candidate)) and violated(found[-1]):
-                yield source, _simplest(source, found[-1])
-    yield ladder, _simplest(ladder, first)
+def simpler(
+    adversary: Adversary, auditor: Auditor, ladder: Ladder, point: Point, first: Evidence
+) -> Iterator[tuple[Ladder, Evidence]]:
+    """Violations in Arb, from the simplest to the one that was found first."""
+    chain = smaller(adversary, ladder, point) if point.merit > 0 else []
+    for source, failing in chain[::-1][:SMALLEST_TRIED]:
+        for candidate in (plainer(source, failing), failing):
+            if (found := auditor.near(source, candidate)) and found[-1].violated:
+                yield source, _in_simple_fractions(auditor, source, found[-1])
+    yield ladder, _in_simple_fractions(auditor, ladder, first)
     yield ladder, first
 
 
-def _simplest(ladder: Ladder, evidence: Evidence) -> Evidence:
-    kept = [evidence]
-
+def _in_simple_fractions(auditor: Auditor, ladder: Ladder, evidence: Evidence) -> Evidence:
     def fails(witness: Witness) -> bool:
-        trial = examined(ladder, witness, seconds=0.02)
-        kept.extend([trial] * violated(trial))
-        return violated(trial)
+        nonlocal evidence
+        if (other := auditor.examined(ladder, witness, GLANCE)).violated:
+            evidence = other
+        return other.violated
 
-    shrinking.simplest(evidence.witness, fails, int(2e8 / cost(ladder.program, evidence.witness.rounds)))
-    return kept[-1]
+    simplest(evidence.witness, fails, int(FRACTIONS_WORK / cost(ladder.program, evidence.witness.rounds)))
+    return evidence
 
 
-def widest(adversary: Adversary, least: Evidence) -> Evidence | None:
+def widest(adversary: Adversary, auditor: Auditor, smallest: Evidence) -> Evidence | None:
     """The violation of the largest ratio among those at hand and at a few longer horizons."""
-    ratio, results = least.finding.ratio, adversary.results()
+    ratio, results = smallest.finding.ratio, adversary.results()
     if ratio is None or not results:
         return None
     ladder, point = results[0]
-    for T in adversary.allowed(ladder, [len(point.rows) * 2**k for k in (1, 2, 3)]):
-        if ladder.least_work(T) < shrinking.SHRINK_WORK:
-            ladder.visit(T, 2 * shrinking.SHRINK_WORK)
+    for T in adversary.allowed(ladder, [factor * len(point.rows) for factor in LONGER]):
+        if ladder.least_work(T) < LEAST_TRY:
+            visit(ladder, T, 2 * LEAST_TRY)
     ladder, point = adversary.results()[0]
-    if point.merit < 1.01 * (ratio - 1) or cost(ladder.program, len(point.rows)) > 1e8:
+    if point.merit < CLEARLY_WIDER * (ratio - 1) or run_cost(ladder, point) > WIDEST_COST:
         return None
-    point = shrinking.plainer(ladder, point, above=0.99 * point.merit)
-    found = sharpest(ladder, point, seconds=0.5, loss=point.merit / 200)
-    if found and violated(found) and (found.finding.ratio or 0) > ratio and violated(final := seconded(ladder, found)):
-        return final
-    return None
+    point = plainer(ladder, point, above=KEPT_BY_PATTERNS * point.merit)
+    found = auditor.sharpest(ladder, point, WIDEST_SECONDS, loss=LOST_BY_ROUNDING * point.merit)
+    if not (found and found.violated and (found.finding.ratio or 0) > ratio):
+        return None
+    return final if (final := seconded(ladder, found)).violated else None

@@ -14,19 +14,31 @@ from regretcheck.bounds.domains import Box
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Formula, Relation, formula
 from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.budget import Budget, Progress
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Evidence, Outcome
 from regretcheck.verification.search.adversary import Adversary
-from regretcheck.verification.search.effort import Effort
+from regretcheck.verification.search.ladder import NOISE, Ladder
 from regretcheck.verification.search.sizes import LADDER
-from regretcheck.verification.shrinking import points as shrinking
+from regretcheck.verification.shrinking.roundings import NEGLIGIBLE
+from regretcheck.verification.shrinking.sizes import shorter
+from regretcheck.verification.status import Verdict
 from regretcheck.verification.witness import Witness
 
-from .audit import closeness, seconded, sharpest
+from .approaches import closing_seconds
+from .audit import seconded
 from .examine import examine
 from .judge import Judge
+from .traced import Traced
 
+POINTS_TRIED = 3  # at one horizon
+MARGIN_LOST, ROUNDING = 0.25, 1e-13  # simple fractions may cost this share of a small margin, so that its sign stays
+BORNE_OUT = 1e-6  # a certified ratio this near the floats' needs no other try
+
+FITTED = 4  # horizons: the fewest for a law, and those whose slope is taken
+FITTED_HORIZONS = {2**k for k in range(3, 11)}  # shorter runs show no law yet, and longer ones outlast a quick search
+FALLING, RISING = -0.1, 0.03  # slopes between these are a constant; that of log T is still above 0.1 at T = 1024
 GROWTHS: dict[str, Callable[[np.ndarray], np.ndarray]] = {"log T": np.log, "sqrt(T)": np.sqrt, "T": np.asarray}
 
 
@@ -57,7 +69,7 @@ def worst_cases(
     seed: int,
     effort: str,
     budget: float | None,
-    progress: Callable[[float, str], None] | None = None,
+    progress: Progress | None = None,
 ) -> tuple[list[Horizon], Growth | None]:
     if claim.statement.sign == "==":
         raise InputError("an identity has no constant to tighten")
@@ -67,57 +79,72 @@ def worst_cases(
     attacked = claim if constant is None else _solved_for(claim, constant)
     try:
         with np.errstate(all="ignore"):
-            judge = Judge(Adversary(attacked, seed, Effort(effort, budget, progress), horizons), shrink=False)
-
-            def row(evidence: Evidence) -> Horizon:
-                stated = evidence if constant is None else examine(claim, evidence.witness)
-                verdict = stated.verdict
-                outcome = judge.outcome(verdict, stated.finding.explained() if verdict == "undecided" else "", stated)
-                return Horizon(replace(outcome, claim=claim), evidence.finding.ratio)
-
-            rows = list(map(row, _certified(judge, seek_first=constant is None)))
-            growth, largest = _growth(claim, rows, seed) if len(rows) > 3 else (None, {})
-            for k, old in enumerate(rows):
-                if witness := largest.get(old.outcome.sizes.get("T", 0)):
-                    with suppress(InputError):  # the larger side may have inputs of its own
-                        new = row(examine(attacked, witness))
-                        better = new.outcome.verdict != "undecided" and (new.needed or 0) > (old.needed or 0) + 1e-9
-                        rows[k] = replace(new if better else old, at_largest=new.outcome.ratio)
-            if judge.doubt or not rows:
-                reason = judge.doubt.finding.explained() if judge.doubt else judge.nothing_checked()
-                rows.append(Horizon(replace(judge.outcome("undecided", reason, judge.doubt), claim=claim), None))
+            survey = _Survey(Adversary(attacked, seed, Budget.of(effort, budget, progress), horizons))
+            rows, growth = _rows(claim, survey, seed)
     except Untraceable as error:
-        rows, growth = [Horizon(Outcome(claim, "undecided", str(error)), None)], None
+        rows, growth = [Horizon(Outcome(claim, Verdict.UNDECIDED, str(error)), None)], None
     seconds = (time.monotonic() - started) / len(rows)
-    return [replace(one, outcome=replace(one.outcome, seconds=seconds)) for one in rows], growth
+    return [replace(row, outcome=replace(row.outcome, claim=claim, seconds=seconds)) for row in rows], growth
 
 
-def _certified(judge: Judge, *, seek_first: bool) -> Iterator[Evidence]:
-    """Search without stopping at a violation, then certify the best point of each horizon."""
-    adversary, effort = judge.adversary, judge.effort
-    for ladder, _ in adversary.visits():
-        judge.audit_gaps(ladder)
-    best = adversary.best_by_horizon()
-    ends = adversary.allowed(adversary.ladders[0])
-    shown = {*LADDER, *adversary.sizes.only, ends[0], ends[-1]}
-    failing = [pair for pair in best.values() if pair[1].merit > 0]
-    if seek_first and failing:
-        effort.report("looking for the first horizon that fails")
-        shown.add(len(shrinking.shorter(adversary, *failing[0])[-1][1].rows))
-    for T, (ladder, _) in adversary.best_by_horizon().items():
-        if T in shown or "T" in ladder.program.sizes:
-            effort.report(f"certifying {T} rounds")
-            found = []
-            for source, point in [(ladder, p) for p in ladder.feasible(T)[:3]] + [
-                (adversary.ladders[0], p) for p in adversary.ladders[0].feasible(T)[:1]
-            ]:
-                if evidence := sharpest(
-                    source, point, seconds=1 + effort.total / 10, loss=min(1e-7, abs(point.merit) / 4 + 1e-13)
-                ):
-                    found.append(seconded(source, evidence))
-                    if closeness(evidence)[0] >= point.merit - 1e-6:
-                        break
-            yield from sorted(found, key=closeness)[-1:]
+class _Survey:
+    """A search that does not stop at a violation."""
+
+    def __init__(self, adversary: Adversary) -> None:
+        self.adversary, self.claim, self.budget = adversary, adversary.claim, adversary.budget
+        self.proposer = Traced(adversary, shrink=False)
+        self.judge = Judge(self.proposer)
+
+    def worst_cases(self, *, seek_first: bool) -> Iterator[Evidence]:
+        """The certified best of each horizon that is shown. With `seek_first`, the first that fails is among them."""
+        adversary = self.adversary
+        for ladder, _ in adversary.visits(keep_violations=True):
+            self.judge.weigh(self.proposer.gaps(ladder, self.judge.doubted))
+        allowed = adversary.allowed(adversary.ladders[0])
+        shown = {*LADDER, *adversary.sizes.only, allowed[0], allowed[-1]}
+        failing = [found for found in adversary.best_by_horizon().values() if found[1].merit > 0]
+        if seek_first and failing:
+            self.budget.report("looking for the first horizon that fails")
+            _, shortest = shorter(adversary, *failing[0])[-1]
+            shown.add(len(shortest.rows))
+        for T, (ladder, _) in adversary.best_by_horizon().items():
+            if T in shown or "T" in ladder.program.sizes:
+                self.budget.report(f"certifying {T} rounds")
+                yield from sorted(self._certified(ladder, T), key=lambda evidence: evidence.closeness)[-1:]
+
+    def _certified(self, best: Ladder, T: int) -> Iterator[Evidence]:
+        """Until Arb bears out a point's merit. The last resort is the smallest dimension, which loses fewest bits."""
+        smallest = self.adversary.ladders[0]
+        options = [(best, point) for point in best.feasible(T)[:POINTS_TRIED]]
+        options += [(smallest, point) for point in smallest.feasible(T)[:1]]
+        for ladder, point in options:
+            loss = min(NEGLIGIBLE, MARGIN_LOST * abs(point.merit) + ROUNDING)
+            if evidence := self.proposer.auditor.sharpest(ladder, point, closing_seconds(self.budget), loss):
+                yield seconded(ladder, evidence)
+                if evidence.closeness.merit >= point.merit - BORNE_OUT:
+                    return
+
+
+def _rows(claim: Claim, survey: _Survey, seed: int) -> tuple[list[Horizon], Growth | None]:
+    """The survey's claim is this one, or this one solved for a constant."""
+    as_stated = survey.claim is claim
+
+    def row(evidence: Evidence) -> Horizon:
+        stated = evidence if as_stated else examine(claim, evidence.witness)
+        reason = stated.finding.explained() if stated.verdict == Verdict.UNDECIDED else ""
+        return Horizon(survey.judge.outcome(stated.verdict, reason, stated), evidence.finding.ratio)
+
+    rows = list(map(row, survey.worst_cases(seek_first=as_stated)))
+    growth, largest = _growth(claim, rows, seed) if len(rows) >= FITTED else (None, {})
+    for k, old in enumerate(rows):
+        if witness := largest.get(old.outcome.sizes.get("T", 0)):
+            with suppress(InputError):  # the larger side may have inputs of its own
+                new = row(examine(survey.claim, witness))
+                better = new.outcome.verdict != Verdict.UNDECIDED and (new.needed or 0) > (old.needed or 0) + NOISE
+                rows[k] = replace(new if better else old, at_largest=new.outcome.ratio)
+    if survey.judge.doubted() or not rows:
+        rows.append(Horizon(survey.judge.undecided(), None))
+    return rows, growth
 
 
 def _solved_for(claim: Claim, constant: str) -> Claim:
@@ -145,20 +172,18 @@ def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None
         if isinstance(item := claim.definitions[name], Box) and not item.shape and item.upper is None and item.lower
     ]
     dimensions = {name: min(tried) for name, tried in last.searched.sizes.items() if name != "T"}
-    horizons = [T for row in rows if 8 <= (T := row.outcome.sizes.get("T", 0)) <= 1024 and T & (T - 1) == 0]
+    horizons = [T for row in rows if (T := row.outcome.sizes.get("T", 0)) in FITTED_HORIZONS]
+    if len(horizons) < FITTED:
+        return None, {}
     # If a hypothesis rules out the unit scale, take that of the longest worst case.
-    for values in (
-        (dict.fromkeys(scales, 1), {name: last.inputs.get(name, 1) for name in scales}) if horizons[3:] else ()
-    ):
+    for values in (dict.fromkeys(scales, 1), {name: last.inputs.get(name, 1) for name in scales}):
         fixed = claim.set(**values, **dimensions)
         side = fixed.replace(Relation(claim.statement.ascending().lhs, "<=", formula(1)), steps={})
         if "T" not in side.reached():
             break
-        found = list(
-            _certified(Judge(Adversary(side, seed, Effort("quick"), horizons), shrink=False), seek_first=False)
-        )
-        found = [e for e in found if (e.finding.ratio or 0) > 0]
-        if len(found) > 3:
+        survey = _Survey(Adversary(side, seed, Budget.of("quick"), horizons))
+        found = [e for e in survey.worst_cases(seek_first=False) if (e.finding.ratio or 0) > 0]
+        if len(found) >= FITTED:
             given = {name: np.asarray(Fraction(x), dtype=object) for name, x in values.items()}
             witnesses = {e.witness.rounds: Witness(e.witness.sizes, e.witness.inputs | given) for e in found}
             T, size = np.array([(e.witness.rounds, e.finding.ratio) for e in found], dtype=float).T
@@ -169,7 +194,7 @@ def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None
 
 def fitted(T: np.ndarray, size: np.ndarray) -> tuple[str, float]:
     """The law a + b f(T) that fits best, and the slope of the last few points on logarithmic axes."""
-    exponent = float(np.polyfit(np.log(T[-4:]), np.log(size[-4:]), 1)[0])
-    if exponent < 0.03:
-        return "a constant" if exponent > -0.1 else f"T^{exponent:.1f}", exponent
+    exponent = float(np.polyfit(np.log(T[-FITTED:]), np.log(size[-FITTED:]), 1)[0])
+    if exponent < RISING:
+        return "a constant" if exponent > FALLING else f"T^{exponent:.1f}", exponent
     return min(GROWTHS, key=lambda law: np.polyfit(GROWTHS[law](T), size, 1, w=1 / size, full=True)[1].sum()), exponent

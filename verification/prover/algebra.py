@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz, fmpz_mat
 
+from regretcheck.verification.budget import Budget
+
+from .errors import GiveUp
 from .terms import GENERATORS, MAX_ATOMS, RING, Term
-from .work import GiveUp, Work
 
 MAX_ROOT, MAX_MULTIPLE = 12, 24  # past these, powers stay inside exp, so that degrees stay low
 
@@ -23,7 +25,7 @@ class Atom(NamedTuple):
 
 
 class Algebra:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Budget) -> None:
         self.work = work
         self.atoms: list[Atom] = []
         self.terms: list[Term] = []  # each atom as a term

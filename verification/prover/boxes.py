@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from flint import arb
 
+from regretcheck.verification.budget import MICROSECOND
+
 from .intervals import LINE, ONE, ZERO, Box, Interval, OnBox, taylor
 from .regions import Region
 from .terms import Term
@@ -77,7 +79,7 @@ class Cover:
 
     def _settled(self, box: Box) -> bool:
         f, on = self.f, OnBox(self.region.algebra, box)
-        on.algebra.work.spend(60)
+        on.algebra.work.spend(60 * MICROSECOND)
         if any(not on(term).signs & signs for term, signs in self.region.facts) or self._enough(on(f)):
             return True
         if len(f.variables) != 1:

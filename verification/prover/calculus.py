@@ -9,12 +9,12 @@ from flint import arb, fmpq
 
 from .algebra import Algebra
 from .boxes import Cover, Zero, cut
+from .errors import GiveUp
 from .goals import Goal, Level, any_succeeds
 from .hints import Hints, nearby
 from .intervals import Box, Interval, OnBox
 from .regions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, linear
 from .terms import Term
-from .work import GiveUp
 
 MAX_ORDER = 24  # of a zero
 _KINDS = {"tight", "slack"}  # f is 0 at the point that an argument starts from, or it is not
@@ -49,7 +49,7 @@ class Calculus:
         """No one attempt may use up the work, since most lead nowhere."""
 
         def limited(attempt: Callable[[], bool]) -> bool:
-            with self.algebra.work.share(0.7):
+            with self.algebra.work.portion(0.7):
                 return attempt()
             return False
 

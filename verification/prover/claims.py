@@ -15,18 +15,20 @@ from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Relation
 from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.budget import MICROSECOND, Budget, Exhausted
 from regretcheck.verification.certifier.certify import certify
 from regretcheck.verification.deciding.examine import traced
 from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable
 from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.status import Status, Verdict
 from regretcheck.verification.tracing.tracer import Program
 from regretcheck.verification.witness import Witness
 
+from .errors import GiveUp
 from .execution import Obligation
 from .induction import Induction
 from .obligations import Settled, Values, settle, shortened
 from .rounds import Frame, Rounds, conditions, has_rounds, of_stage
-from .work import Exhausted, GiveUp, Work
 
 MAX_CASES, MAX_INPUTS, MAX_OPERATIONS = 12, 40, 1500
 # The most seconds of work that a check spends on a claim with no sizes, on an identity, and on any other.
@@ -45,7 +47,7 @@ def at(sizes: Mapping[str, int]) -> str:
 class FixedSizes:
     """A claim on all real inputs, at one value of each size."""
 
-    def __init__(self, program: Program, sizes: dict[str, int], work: Work) -> None:
+    def __init__(self, program: Program, sizes: dict[str, int], work: Budget) -> None:
         self.program, self.sizes, self.work = program, sizes, work
         if len(program.operations) > MAX_OPERATIONS:
             raise GiveUp("the program is too large")
@@ -86,17 +88,17 @@ class FixedSizes:
         return Evidence(witness, certify(self.program, witness), self.program.fingerprint)
 
     def _fails(self, values: Values) -> bool:
-        self.work.spend(500 + 20 * len(self.program.operations))
-        return writable(values) and self.evidence(values).finding.status == "violated"
+        self.work.spend((500 + 20 * len(self.program.operations)) * MICROSECOND)
+        return writable(values) and self.evidence(values).finding.status == Status.VIOLATED
 
     def decide(self, seed: int = 0) -> tuple[Settled, Evidence | None]:
         settled = settle(self.obligation, self.work, self._fails, seed)
-        if settled.status == "fails":
+        if settled.status == Status.VIOLATED:
             return settled, self.evidence(shortened(settled.values, self._fails))
-        if settled.status == "undefined" and (settled.values or not self.obligation.names):
-            if (evidence := self.evidence(settled.values)).finding.status == "undefined":
+        if settled.status == Status.UNDEFINED and (settled.values or not self.obligation.names):
+            if (evidence := self.evidence(settled.values)).finding.status == Status.UNDEFINED:
                 return settled, evidence
-            return Settled("open", f"a side was not shown to be defined where {settled.reason}"), None
+            return Settled(Status.UNRESOLVED, f"a side was not shown to be defined where {settled.reason}"), None
         return settled, None
 
 
@@ -143,7 +145,7 @@ def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
     return f"for {inputs}{met}" + "".join(f", {text}" for text in free) + (f", at {at(sizes)}" if sizes else "")
 
 
-def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Outcome:
+def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> Outcome:
     """Proved, refuted, undefined somewhere, or else `survived` before any search, perhaps with partial proofs."""
     proofs: list[dict[str, int]] = []
     programs: dict[str, Program] = {}
@@ -155,7 +157,7 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
         key = at({name: n for name, n in sizes.items() if name != "T"})
         if key not in programs or programs[key].sizes.get("T", sizes.get("T")) != sizes.get("T"):
             programs[key] = traced(claim, sizes)
-            work.spend(30 * programs[key].tape.size)
+            work.spend(30 * programs[key].tape.size * MICROSECOND)
         return programs[key]
 
     try:
@@ -164,33 +166,33 @@ def prove(claim: Claim, work: Work, seed: int = 0, *, partly: bool = True) -> Ou
         ranges = size_ranges(claim)
         if whole is None and all(size.least == size.most for name, size in ranges.items() if name != "T"):
             first = program(next(_small(claim)))
-            with suppress(GiveUp, InputError), work.share(0.5):
+            with suppress(GiveUp, InputError), work.portion(0.5):
                 if "T" not in first.sizes and Induction(first, work, seed).failure() is None:
-                    return Outcome(claim, "proved", proofs=(f"{domain(claim)}, by induction",))
+                    return Outcome(claim, Verdict.PROVED, proofs=(f"{domain(claim)}, by induction",))
         for sizes in whole or {at(sizes): sizes for sizes in (_small(claim) if partly else ())}.values():
             settled, evidence = FixedSizes(program(sizes), sizes, work).decide(seed)
-            if settled.status == "fails":
-                return Outcome(claim, "refuted", evidence=evidence)
-            if settled.status == "undefined" and (evidence or not sizes):
+            if settled.status == Status.VIOLATED:
+                return Outcome(claim, Verdict.REFUTED, evidence=evidence)
+            if settled.status == Status.UNDEFINED and (evidence or not sizes):
                 why = (
                     evidence.finding.explained()
                     if evidence
                     else f"a side may not be a real number where {settled.reason}"
                 )
-                return Outcome(claim, "undecided", why, evidence)
-            if settled.status in ("open", "undefined"):
+                return Outcome(claim, Verdict.UNDECIDED, why, evidence)
+            if settled.status in (Status.UNRESOLVED, Status.UNDEFINED):
                 reason = settled.reason
                 break
-            proofs += [sizes] if settled.status == "proved" else []
+            proofs += [sizes] if settled.status == Status.HOLDS else []
         else:
             if whole is not None and proofs:
-                return Outcome(claim, "proved", proofs=(domain(claim),))
+                return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),))
             reason = "no point was found that meets the hypotheses" if whole else "it has sizes without a bound"
     except (GiveUp, Untraceable) as error:
         reason = str(error)
     except Exhausted:
         reason = "the effort ran out"
-    return Outcome(claim, "survived", reason, proofs=tuple(domain(claim, sizes) for sizes in proofs))
+    return Outcome(claim, Verdict.SURVIVED, reason, proofs=tuple(domain(claim, sizes) for sizes in proofs))
 
 
 def attempt(claim: Claim, outcome: Outcome) -> Outcome:
@@ -198,15 +200,17 @@ def attempt(claim: Claim, outcome: Outcome) -> Outcome:
 
     A claim whose sizes have no bound is tried at a few small ones only if it is an identity.
     """
-    if outcome.verdict != "survived":
+    if outcome.verdict != Verdict.SURVIVED:
         return outcome
     ranges, identity = size_ranges(claim), claim.statement.sign == "=="
     if not identity and any(size.most is None for name, size in ranges.items() if name != "T"):
         return outcome
-    found = prove(claim, Work(LEMMA_WORK if not ranges else IDENTITY_WORK if identity else OTHER_WORK), partly=identity)
-    if found.verdict == "survived" and not ranges and (doubt := _opposite(claim, outcome)):
-        return replace(outcome, verdict="undecided", reason=doubt)
-    if found.verdict in ("survived", "proved"):
+    found = prove(
+        claim, Budget(LEMMA_WORK if not ranges else IDENTITY_WORK if identity else OTHER_WORK), partly=identity
+    )
+    if found.verdict == Verdict.SURVIVED and not ranges and (doubt := _opposite(claim, outcome)):
+        return replace(outcome, verdict=Verdict.UNDECIDED, reason=doubt)
+    if found.verdict in (Verdict.SURVIVED, Verdict.PROVED):
         return replace(outcome, verdict=found.verdict, proofs=outcome.proofs + found.proofs)
     return replace(found, searched=outcome.searched, seconds=outcome.seconds)
 
@@ -218,6 +222,6 @@ def _opposite(claim: Claim, outcome: Outcome) -> str:
     stated = claim.statement.ascending()
     for sign in ("<", ">") if stated.sign == "==" else (">",):
         opposite = Relation(stated.lhs, sign, stated.rhs)
-        if prove(claim.replace(opposite, steps={}), Work(OTHER_WORK)).verdict == "proved":
+        if prove(claim.replace(opposite, steps={}), Budget(OTHER_WORK)).verdict == Verdict.PROVED:
             return f"the opposite, {opposite}, is proved, but the sides are too close to certify a counterexample"
     return ""

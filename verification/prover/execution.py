@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
+from regretcheck.verification.budget import MICROSECOND
 from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
 from regretcheck.verification.graph.nodes import NO_VALUE, Node, Special
 
+from .errors import GiveUp
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
 from .rules import Prover
 from .terms import Term
-from .work import GiveUp
 
 Value = Term | Special
 Result = TypeVar("Result")
@@ -132,7 +133,7 @@ class Case:
 
     def value(self, node: Node) -> Value:
         if node not in self._values:
-            self.algebra.work.spend(10)
+            self.algebra.work.spend(10 * MICROSECOND)
             value = self._compute(node)
             self._values[node] = value if isinstance(value, Special) else self._unsigned(value)
         return self._values[node]

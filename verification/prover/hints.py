@@ -12,13 +12,14 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from regretcheck.verification.budget import MICROSECOND
 from regretcheck.verification.graph.nodes import rational
 
 from .algebra import Algebra
+from .errors import GiveUp
 from .intervals import LINE, Interval, function
 from .regions import Region
 from .terms import Term
-from .work import GiveUp
 
 SAMPLES = 20
 TINY = arb((1, -300))
@@ -58,14 +59,14 @@ class Point:
         return self._balls[i]
 
     def __call__(self, term: Term) -> arb:
-        self.algebra.work.spend(6 + 3 * term.size)
+        self.algebra.work.spend((6 + 3 * term.size) * MICROSECOND)
         above, *below = term.parts(self._atom, arb)
         return above / below[0] if below else above
 
     def exactly(self, term: Term, way: int = 0) -> fmpq:
         """The term's value if it is a rational function, and otherwise a rational next to it."""
         if self._is_rational(term):
-            self.algebra.work.spend(6 + 3 * term.size)
+            self.algebra.work.spend((6 + 3 * term.size) * MICROSECOND)
             above, *below = term.parts(self.coordinate, fmpq)
             return above / below[0] if below and below[0] != 0 else above
         return nearby(self(term), way)
@@ -120,7 +121,7 @@ class Hints:
         """Fix one variable after another, each between the bounds that the facts then give."""
         point, order = self.point({}), list(region.variables)
         self.rng.shuffle(order)
-        self.algebra.work.spend(40 * len(order))
+        self.algebra.work.spend(40 * len(order) * MICROSECOND)
         for x in order:
             lows: list[fmpq] = []
             highs: list[fmpq] = []

@@ -7,11 +7,11 @@ from itertools import islice, product
 from flint import arb, arb_mat, fmpq
 
 from .boxes import Cover, cut
+from .errors import GiveUp
 from .hints import Point, nearby
 from .regions import ANY, NEGATIVE, POSITIVE, Fact, Region
 from .rules import Prover
 from .terms import Term
-from .work import GiveUp
 
 DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 55, 70)  # powers of 1/10
 MAX_DOUBTFUL = 2  # each may take the certifier to its highest precision

@@ -17,17 +17,19 @@ import numpy as np
 from regretcheck.bounds.domains import Ball, Simplex
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Formula, Relation
+from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.certifier.arithmetic import Number
 from regretcheck.verification.graph.nodes import ROUND, START, Node, array
+from regretcheck.verification.status import Status
 from regretcheck.verification.tracing import formulas
 from regretcheck.verification.tracing.tracer import Program
 from regretcheck.verification.tracing.values import Comparison, Input, Value
 
+from .errors import GiveUp
 from .execution import Line, Obligation
 from .obligations import Settled, settle, shortened
 from .points import Values, is_false, truths
 from .rounds import Frame, Rounds, conditions, of_stage
-from .work import GiveUp, Work
 
 MAX_CORNERS = 16
 
@@ -58,7 +60,7 @@ class Induction:
     def __init__(
         self,
         program: Program,
-        work: Work,
+        work: Budget,
         seed: int = 0,
         potential: Formula | None = None,
         invariants: Sequence[Relation] = (),
@@ -97,7 +99,7 @@ class Induction:
         """None if the claim is proved."""
         first = 0
         failed = self._start(first)
-        if failed and failed.settled.status == "undefined":  # as log T and a running maximum are before round 1
+        if failed and failed.settled.status == Status.UNDEFINED:  # as log T and a running maximum are before round 1
             failed = self._start(first := 1)
         return failed or self._step(first) or self._conclusion()
 
@@ -236,14 +238,14 @@ class Induction:
         obligation = Obligation(dict(rounds.names), list(hypotheses), [line for _, line in goals], rounds.choices)
 
         def fails(values: Values, among: Sequence[Line] = obligation.goals) -> bool:
-            self.work.spend(2000)
+            self.work.spend(2000 * MICROSECOND)
             return _breaks(obligation.hypotheses, among, values)
 
         settled = settle(obligation, self.work, fails, self.seed)
-        if settled.status == "proved" or (settled.status == "empty" and may_be_empty):
+        if settled.status == Status.HOLDS or (settled.status == Status.INFEASIBLE and may_be_empty):
             return None
         values = settled.values
-        if settled.status == "fails":
+        if settled.status == Status.VIOLATED:
             values = shortened(values, lambda other: fails(other, [obligation.goals[settled.goal]]))
         what = goals[settled.goal][0] if goals else ""
         return Failure(part, what, settled, {obligation.names[node]: x for node, x in values.items()})

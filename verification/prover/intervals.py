@@ -6,6 +6,8 @@ from typing import Any
 
 from flint import arb, arb_series, ctx, fmpq
 
+from regretcheck.verification.budget import MICROSECOND
+
 from .algebra import Algebra
 from .terms import Term, multiplied
 
@@ -128,7 +130,7 @@ class OnBox:
         return self._atoms[i]
 
     def __call__(self, term: Term) -> Interval:
-        self.algebra.work.spend(12 * term.size)
+        self.algebra.work.spend(12 * term.size * MICROSECOND)
         c, factors = term.factors
         product = Interval.of(c)
         for p, k in factors:
@@ -180,7 +182,7 @@ def taylor(term: Term, x: arb, n: int) -> list[arb] | None:
         return arb_series([arb(c)], prec=n)
 
     def value(r: Term) -> Any:
-        r.algebra.work.spend(30 + n * r.size)
+        r.algebra.work.spend((30 + n * r.size) * MICROSECOND)
         c, factors = r.factors
         product = number(c)
         for p, k in factors:

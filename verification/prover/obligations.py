@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
 from itertools import islice
-from typing import Literal
 
 from flint import ctx, fmpq
 
+from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.graph.nodes import Special, needed, rational
+from regretcheck.verification.status import Status
 
 from .algebra import Algebra
+from .errors import GiveUp
 from .execution import SIGNS, Case, Line, Obligation
 from .goals import Level
 from .hints import Point
@@ -22,7 +24,6 @@ from .points import BITS, Values, plain_points
 from .regions import NULL, Region
 from .rules import Prover
 from .terms import Term
-from .work import Exhausted, GiveUp, Work
 
 LEVELS = (
     Level(1.5, 4, 80, 40_000),
@@ -30,8 +31,6 @@ LEVELS = (
     Level(15, 9, 3000, 4_000_000),
     Level(math.inf, 14, 50_000, 40_000_000),
 )
-
-Status = Literal["proved", "empty", "fails", "undefined", "open"]
 
 
 @dataclass(frozen=True)
@@ -44,31 +43,31 @@ class Settled:
     goal: int = 0
 
 
-def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool], seed: int = 0) -> Settled:
+def settle(obligation: Obligation, work: Budget, confirm: Callable[[Values], bool], seed: int = 0) -> Settled:
     """Try ever harder. `confirm` has the last word on a point at which the obligation seems to fail."""
     undefined: list[Settled] = []  # kept until it is clear that no counterexample will turn up
-    result = ran_out = Settled("open", "the effort ran out")
+    result = ran_out = Settled(Status.UNRESOLVED, "the effort ran out")
     plain = _plain_failures(obligation, work, confirm, seed)
     try:
         with ctx.workprec(BITS):
             if _shifted(obligation):
-                with suppress(GiveUp), work.share(0.6, LEVELS[0].seconds):
+                with suppress(GiveUp), work.portion(0.6, LEVELS[0].seconds):
                     if _Attempt(obligation, Prover(Algebra(work), LEVELS[0], seed), confirm, []).at_any_shift():
-                        return Settled("proved")
+                        return Settled(Status.HOLDS)
             for level in LEVELS:
                 result = ran_out
-                with work.share(1, level.seconds):
+                with work.portion(1, level.seconds):
                     result = _Attempt(obligation, Prover(Algebra(work), level, seed), confirm, undefined).run(plain)
-                if result.status != "open":
+                if result.status != Status.UNRESOLVED:
                     return result
                 if undefined and level is not LEVELS[0]:
                     break
     except Exhausted:
         pass
     except GiveUp as error:
-        result = Settled("open", str(error))
+        result = Settled(Status.UNRESOLVED, str(error))
     except RecursionError:
-        result = Settled("open", "the program is too deep")
+        result = Settled(Status.UNRESOLVED, "the program is too deep")
     with suppress(Exhausted):  # these need no symbols, so they serve where the rules cannot even start
         if found := next(plain, None):
             return found
@@ -76,12 +75,12 @@ def settle(obligation: Obligation, work: Work, confirm: Callable[[Values], bool]
 
 
 def _plain_failures(
-    obligation: Obligation, work: Work, confirm: Callable[[Values], bool], seed: int
+    obligation: Obligation, work: Budget, confirm: Callable[[Values], bool], seed: int
 ) -> Iterator[Settled]:
     with suppress(GiveUp):
         for values, goal in plain_points(obligation, work, seed):
             if confirm(values):
-                yield Settled("fails", values=values, goal=goal)
+                yield Settled(Status.VIOLATED, values=values, goal=goal)
 
 
 def _shifted(obligation: Obligation) -> bool:
@@ -142,20 +141,20 @@ class _Attempt:
             remaining = []
             for k, region, f in leaves:
                 signs, proved = SIGNS[self.obligation.goals[k].sign], False
-                with prover.algebra.work.share(0.75):
+                with prover.algebra.work.portion(0.75):
                     proved = prover.empty(region, levels) if f is None else prover.has(region, f, signs, levels)
                 if not proved:
                     remaining.append((k, region, f))
-                    with prover.algebra.work.share(0.5):
+                    with prover.algebra.work.portion(0.5):
                         if found := next(plain, None):
                             return found
-                    with prover.algebra.work.share(0.08 if effort == 1 else 0.9):
+                    with prover.algebra.work.portion(0.08 if effort == 1 else 0.9):
                         if found := self._failure(k, region, f, effort):
                             return found
             leaves = remaining
         if leaves:
-            return Settled("open", f"no proof was found for the case {leaves[0][1]}"[:300])
-        return Settled("proved" if self.inhabited else "empty")
+            return Settled(Status.UNRESOLVED, f"no proof was found for the case {leaves[0][1]}"[:300])
+        return Settled(Status.HOLDS if self.inhabited else Status.INFEASIBLE)
 
     def _failure(self, k: int, region: Region, f: Term | None, effort: int) -> Settled | None:
         prover, sign = self.prover, self.obligation.goals[k].sign
@@ -164,13 +163,13 @@ class _Attempt:
                 point = next(suspects(prover, region, -prover.algebra.one, False, effort), None)
                 if point or (effort and self._inhabited(region)):
                     values = self._values(region, point) if point else {}
-                    self.undefined.append(Settled("undefined", str(region)[:300], values, k))
+                    self.undefined.append(Settled(Status.UNDEFINED, str(region)[:300], values, k))
             return None
         for g in (f, -f) if SIGNS[sign] == NULL else (f,):
             for point in islice(suspects(prover, region, g, sign == "<", effort), 12):
                 with suppress(GiveUp):
                     if self.confirm(values := self._values(region, point)):
-                        return Settled("fails", values=values, goal=k)
+                        return Settled(Status.VIOLATED, values=values, goal=k)
         return None
 
     def _values(self, region: Region, point: Point) -> Values:

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from flint import arb, ctx, fmpq
 
+from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.certifier.arithmetic import UNDEFINED, Balls, Number
 from regretcheck.verification.graph.nodes import Node, needed
 from regretcheck.verification.tracing.values import Comparison
 
+from .errors import GiveUp
 from .execution import Line, Obligation
-from .work import GiveUp, Work
 
 BITS = 640
 SMALL = tuple(map(fmpq, (1, 2, 0, -1, 3, -2, "1/2")))
 MAX_TRIED = 40
 MAX_OFFERED = 4  # each may take the certifier to its highest precision
-PER_NODE = 15  # microseconds
+PER_NODE = 15 * MICROSECOND
 
 Values = Mapping[Node, fmpq]
 
@@ -44,7 +45,7 @@ def is_false(truth: Number) -> bool:
     return type(truth) is fmpq and truth == 0
 
 
-def plain_points(obligation: Obligation, work: Work, seed: int) -> Iterator[tuple[Values, int]]:
+def plain_points(obligation: Obligation, work: Budget, seed: int) -> Iterator[tuple[Values, int]]:
     """Ends of the hypotheses and small numbers, each with a goal that is not certain to hold there.
 
     No tolerance applies: sides that are tiny, or agree to every bit used here, are for the certifier to part.

@@ -6,12 +6,13 @@ import numpy as np
 from flint import fmpq
 
 from regretcheck.bounds.domains import Integers
+from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
 from regretcheck.verification.tracing.tracer import Program
 from regretcheck.verification.tracing.values import Comparison, Input
 
+from .errors import GiveUp
 from .execution import Line
-from .work import GiveUp, Work
 
 MAX_NODES, MAX_CHOICES = 4000, 16
 Frame = dict[Node, Node]  # what stands for each input, state and `last`
@@ -20,7 +21,7 @@ Frame = dict[Node, Node]  # what stands for each input, state and `last`
 class Rounds:
     """Builds the named inputs of an obligation, and copies of the program's nodes on them."""
 
-    def __init__(self, program: Program, work: Work) -> None:
+    def __init__(self, program: Program, work: Budget) -> None:
         self.program, self.tape, self.work = program, program.tape, work
         self.names: dict[Node, str] = {}
         self.choices: dict[Node, list[fmpq]] = {}
@@ -42,7 +43,7 @@ class Rounds:
     def copy(self, node: Node, frame: Frame) -> Node:
         """The node with the frame's replacements. The frame remembers what was copied."""
         nodes = [] if node in frame else needed([node], stop=frame)
-        self.work.spend(10 * len(nodes) + len(frame) / 10)
+        self.work.spend((10 * len(nodes) + len(frame) / 10) * MICROSECOND)
         if len(nodes) > MAX_NODES:
             raise GiveUp("the program is too large")
         for one in nodes:

@@ -11,6 +11,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from regretcheck.verification.budget import MICROSECOND, SECOND
+
 from .algebra import MAX_ROOT, Algebra
 from .intervals import OnBox
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact, Region
@@ -18,7 +20,7 @@ from .terms import Term
 from .z3_client import Query, ask
 
 MAX_DEGREE, MAX_MONOMIALS = 40, 400
-PER_STEP = 0.6  # microseconds for a unit of z3's resource count
+PER_STEP = 0.6 * MICROSECOND  # for a unit of z3's resource count
 FEWEST_STEPS = 1000  # enough to read a query
 # z3 does not count all that it does. It is stopped once it has taken so many times as long as its steps should,
 # and some seconds more, so that only a query that has stalled is ended by a clock.
@@ -127,14 +129,14 @@ class Solver:
         variables = {f"g{i}": i for i in atoms if algebra.atoms[i].arg is None}
         left = work.limit - work.spent
         steps = int(min(steps, max(FEWEST_STEPS, left / PER_STEP)))
-        patience = LEAST_PATIENCE + min(PATIENCE * PER_STEP * steps, left) / 1e6
+        patience = LEAST_PATIENCE + min(PATIENCE * PER_STEP * steps, left) / SECOND
         wall = work.seconds_left if work.timed else math.inf
         answer = ask(Query(self._session, text, list(variables), steps, patience, wall))
         if answer is None:  # charged in full, so that the count does not depend on when it was stopped
-            work.spend_elsewhere(1e6 * (patience + RESTART), patience + RESTART)
+            work.spend_elsewhere((patience + RESTART) * SECOND, patience + RESTART)
             return False, None
         used = steps if answer.status == "unknown" else answer.steps
-        work.spend_elsewhere(1500 + len(text) / 2 + PER_STEP * used, answer.seconds)
+        work.spend_elsewhere((1500 + len(text) / 2) * MICROSECOND + PER_STEP * used, answer.seconds)
         if answer.status != "sat":
             return answer.status == "unsat", None
         return False, {variables[name]: fmpq(value) for name, value in answer.values.items()}

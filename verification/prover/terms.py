@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from .work import GiveUp
+from regretcheck.verification.budget import MICROSECOND
+
+from .errors import GiveUp
 
 if TYPE_CHECKING:
     from .algebra import Algebra
@@ -76,7 +78,9 @@ def multiplied(x: Any, n: int) -> Any:
 
 class Term:
     def __init__(self, algebra: "Algebra", num: Polynomial, den: Polynomial = UNIT) -> None:
-        algebra.work.spend(15 + len(num) + (0 if den.is_constant() else 100 + 10 * (len(num) + len(den))))
+        algebra.work.spend(
+            (15 + len(num) + (0 if den.is_constant() else 100 + 10 * (len(num) + len(den)))) * MICROSECOND
+        )
         if den.is_zero():
             raise GiveUp("a division by 0")
         if not den.is_constant():
@@ -107,7 +111,7 @@ class Term:
     @cached_property
     def atoms(self) -> list[int]:
         """Those that occur outside any function, the oldest first."""
-        self.algebra.work.spend(30)
+        self.algebra.work.spend(30 * MICROSECOND)
         degrees = zip(self.num.degrees()[: len(self.algebra.atoms)], self.den.degrees(), strict=False)
         return [i for i, (above, below) in enumerate(degrees) if above > 0 or below > 0]
 
@@ -136,7 +140,7 @@ class Term:
     @cached_property
     def monomials(self) -> list[Monomial]:
         """Of the numerator."""
-        self.algebra.work.spend(30 + 30 * len(self.num))
+        self.algebra.work.spend((30 + 30 * len(self.num)) * MICROSECOND)
         return monomials(self.num)
 
     # Arithmetic
@@ -212,7 +216,7 @@ class Term:
                         )
                     product = times(product, factors[i, k])
                 total += product
-                self.algebra.work.spend(10 + 10 * len(degrees) + len(total) / 4)
+                self.algebra.work.spend((10 + 10 * len(degrees) + len(total) / 4) * MICROSECOND)
             return total
 
         return Term(self.algebra, image(self.numerator), image(self.denominator))
@@ -232,7 +236,7 @@ class Term:
     def _factored(self) -> tuple[fmpq, list[tuple["Term", int]]]:
         if self.exact is not None:
             return self.exact, []
-        self.algebra.work.spend(300 + 40 * self.size)
+        self.algebra.work.spend((300 + 40 * self.size) * MICROSECOND)
         # FLINT's cost grows with the number of generators, used or not.
         small = fmpq_mpoly_ctx.get([RING.names()[i] for i in self.atoms], "lex")
         constant, found = _factor(self.num.project_to_context(small))

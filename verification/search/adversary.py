@@ -1,68 +1,99 @@
 """The whole search: ladders at several dimensions, swept with doubling work where the ratio still grows."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
+from regretcheck.verification.budget import MILLISECOND, Budget
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
 
-from .effort import Effort
-from .ladder import PER_COMPILED_OPERATION, Ladder
-from .objective import INFEASIBLE
+from . import schedule
+from .ladder import NOISE, PER_COMPILED_OPERATION, Ladder
+from .schedule import Schedule
 from .scripts import drawn_scripts
-from .sizes import GROWTH, LADDER, Sizes
+from .sizes import GROWTH, Sizes
 from .space import Point
+from .visit import visit
 
-FIRST_WORK = 3e6  # nanoseconds for each rung in the first sweep
-MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search; a state costs an eighth of that
-SCRIPTS = 48
-FEW_ROUNDS = 3
+MAX_RUN = 5_000_000  # inputs, at some 400 bytes each in a search
+STATES_PER_INPUT = 8  # a state takes so much less memory
+
+# Sweeps. The first is cheap, so that an easy counterexample is found at once.
+FIRST_WORK = 3 * MILLISECOND  # for each rung
+DOUBLINGS = 10  # by then one visit takes three seconds
+LEAST_REACH = 2 * FIRST_WORK  # a rung that costs no more is climbed in any sweep
+FEW_ROUNDS = 3  # the shortest run in which the state moves, and is then used
+LEAST_USEFUL = 0.5  # a visit is put off while its share is less than this part of what it needs
+SHORT = 12  # one drawn horizon is at most this, since a claim may fail at one small size alone
+
+# Dimensions. The most promising ladder leads, and the others together get less than it does.
+FOLLOWERS_HANDICAP = 2
+SIZE_PENALTY = 0.1  # of the distance to a violation, for each doubling of the program
+NEW_LADDERS = 2  # in a sweep
+NEWCOMERS_SHARE = 1 / 8  # of the leader's work, for a ladder's first sweep
+COMPILING_SHARE = 0.25  # of the work that is left, for one more program
+GROWTH_MARGIN = 0.5  # on the power by which programs have grown so far, since a cubic term shows late
+LEAST_GROWTH = 1.1  # keeps that power finite between sizes of the same volume
+GUEST_COPIES = 2  # of another dimension's best point, since there are several ways to fill it up
+
+# Scouts attack the terms of the bound that are dwarfed at the best point.
+FIRST_SCOUTING = 2  # sweep; before it, the best point says little
 DWARFED = 4  # a term that is less than a quarter of the bound
-TIGHT = 1e-3  # a ratio this near 1 has little left to gain
+TIGHT = 1e-3  # a ratio this near 1 has little left to gain, and most is left to find in its terms
+SCOUTS_SHARE, SCOUTS_SHARE_IF_TIGHT = 0.25, 2
+ADOPTED = 2  # of a scout's points, after each visit
+
+Visits = Iterator[tuple[Ladder, int]]
 
 
 class Adversary:
-    def __init__(self, claim: Claim, seed: int, effort: Effort, horizons: Sequence[int] = ()) -> None:
+    def __init__(self, claim: Claim, seed: int, budget: Budget, horizons: Sequence[int] = ()) -> None:
         """`horizons` are searched whatever that costs, and no others count."""
-        self.claim, self.seed, self.effort = claim, seed, effort
+        self.claim, self.seed, self.budget = claim, seed, budget
         self.sizes = Sizes(claim, horizons)
-        self.scripts = drawn_scripts(seed, SCRIPTS)
-        growths = [*GROWTH[:3], 3 + self.scripts[-1].extra_dimensions, *GROWTH[3:]]
+        self.scripts = drawn_scripts(seed)
         self.ladders: list[Ladder] = []
         try:
-            self.plan = self.sizes.dimensions(growths)
-            self.ladder(self.plan[0])
+            self.plan = self.sizes.dimensions(self._growths())
+            first = self.ladder(self.plan[0])
         except NeedsFixedHorizon:
             self.plan = self.sizes.dimensions(GROWTH, with_horizon=True)
-            self.ladder(self.plan[0])
+            first = self.ladder(self.plan[0])
         self.waiting = self.plan[1:]
-        first = self.ladders[0]
         owed = self.allowed(first)[-1 if horizons else 0]
-        if owed * (len(first.space.row) + len(first.program.states) // 8) > MAX_RUN:
+        if owed * (len(first.space.row) + len(first.program.states) // STATES_PER_INPUT) > MAX_RUN:
             raise Untraceable(f"a run of {owed} rounds holds more numbers than the limit of {MAX_RUN} for a search")
+
+    def _growths(self) -> list[int]:
+        """After the smallest dimensions comes a drawn one, so that other seeds try other sizes."""
+        smallest = 3
+        return [*GROWTH[:smallest], smallest + self.scripts[-1].extra_dimensions, *GROWTH[smallest:]]
 
     def ladder(self, sizes: dict[str, int]) -> Ladder:
         for ladder in self.ladders:
             if ladder.program.sizes == sizes:
                 return ladder
         program = Program(self.claim, sizes)
-        self.ladders.append(Ladder(program, self.scripts, self.seed, self.effort, self.sizes.hypotheses))
+        self.ladders.append(Ladder(program, self.scripts, self.seed, self.budget, self.sizes.hypotheses))
         return self.ladders[-1]
 
     def fewer_dimensions(self, ladder: Ladder) -> list[dict[str, int]]:
-        """Allowed sizes below this ladder's, the smallest first."""
+        """Allowed sizes below this ladder's, the smallest first: those of the plan, and those just below."""
         sizes = ladder.program.sizes
-        lower = [sizes | {name: n - k} for name, n in sizes.items() for k in (3, 2, 1) if n > k]
-        options = [s for s in self.plan if sum(s.values()) < sum(sizes.values())] + [
-            s for s in lower if self.sizes.permits(s)
-        ]
-        return sorted((s for k, s in enumerate(options) if s not in options[:k]), key=lambda s: sum(s.values()))
+        planned = [other for other in self.plan if sum(other.values()) < sum(sizes.values())]
+        just_below = [sizes | {name: n - k} for name, n in sizes.items() for k in (3, 2, 1) if n > k]
+        options = planned + list(filter(self.sizes.permits, just_below))
+        distinct = [other for k, other in enumerate(options) if other not in options[:k]]
+        return sorted(distinct, key=lambda other: sum(other.values()))
 
     def allowed(self, ladder: Ladder, horizons: list[int] | None = None) -> list[int]:
         return self.sizes.horizons(ladder.program.sizes, horizons)
+
+    # What it has found
 
     def results(self) -> list[tuple[Ladder, Point]]:
         """The best feasible point at each size that the claim covers, best first."""
@@ -78,110 +109,139 @@ class Adversary:
         """At each horizon, the best point of any dimension. A larger one must be clearly better."""
         best: dict[int, tuple[Ladder, Point]] = {}
         for ladder, point in sorted(self.results(), key=lambda pair: pair[0].size):
-            if (T := len(point.rows)) not in best or point.merit > best[T][1].merit + 1e-9:
+            if (T := len(point.rows)) not in best or point.merit > best[T][1].merit + NOISE:
                 best[T] = ladder, point
         return dict(sorted(best.items()))
 
-    def visits(self) -> Iterator[tuple[Ladder, int]]:
-        """Search until the effort is spent, yielding after each visit to a size that the claim covers."""
+    def sizes_met(self) -> dict[str, list[int]]:
+        """The values of each size at which some point met the hypotheses."""
+        met: dict[str, set[int]] = {}
+        for ladder in self.ladders:
+            for T in self.allowed(ladder, sorted(ladder.met)) if ladder.met else ():
+                for name, n in ({"T": T} | ladder.program.sizes).items():
+                    met.setdefault(name, set()).add(n)
+        return {name: sorted(values) for name, values in met.items() if name in self.sizes.ranges}
+
+    # Sweeps
+
+    def visits(self, *, keep_violations: bool = False) -> Visits:
+        """Search until the budget is spent, yielding after each visit to a size that the claim covers.
+
+        To ask for the next visit is to say that the last one's violations were rounding noise. They are then dropped,
+        so that they do not steer the search, unless `keep_violations` is set.
+        """
+        for ladder, T in self._sweeps():
+            yield ladder, T
+            if not keep_violations:
+                ladder.drop_violations(T)
+
+    def _sweeps(self) -> Visits:
         for sweep in itertools.count():
-            work, before = FIRST_WORK * 2 ** min(sweep, 10), self.effort.work
+            work, spent_before = FIRST_WORK * 2 ** min(sweep, DOUBLINGS), self.budget.spent
             leader = max(self.ladders, key=self._promise)
             for ladder in list(self.ladders):
-                yield from self._sweep(
-                    ladder, work if ladder is leader else work / (2 + len(self.ladders)), leader, sweep
-                )
-            yield from self._scouted(leader, work, sweep) if sweep > 1 else ()
-            for _ in range(min(sweep, 2)):
+                leads = ladder is leader
+                yield from self._sweep(ladder, work if leads else self._followers_work(work), sweep, leads=leads)
+            if sweep >= FIRST_SCOUTING:
+                yield from self._scouted(leader, work, sweep)
+            for _ in range(min(sweep, NEW_LADDERS)):
                 if sizes := self._next_sizes():
-                    yield from self._sweep(self.ladder(sizes), max(FIRST_WORK, work / 8), leader, sweep)
-            if self.effort.left <= 0 or (self.effort.work == before and sweep >= 10):
+                    first_work = max(FIRST_WORK, NEWCOMERS_SHARE * work)
+                    yield from self._sweep(self.ladder(sizes), first_work, sweep, leads=False)
+            idle = self.budget.spent == spent_before and sweep >= DOUBLINGS
+            if self.budget.left <= 0 or idle:
                 return
 
-    def _scouted(self, ladder: Ladder, work: float, sweep: int) -> Iterator[tuple[Ladder, int]]:
-        """Attack the terms that are dwarfed at the best point. Once the whole is tight, most is left to find there."""
+    def _followers_work(self, work: float) -> float:
+        return work / (FOLLOWERS_HANDICAP + len(self.ladders))
+
+    def _sweep(self, ladder: Ladder, work: float, sweep: int, *, leads: bool) -> Visits:
+        """Go up the ladder until a rung is too dear."""
+        plan, budget = self._schedule(ladder, sweep), self.budget
+        merits: list[float] = []  # of the rungs so far
+        gained = False  # at the last visit
+        for T in plan.horizons:
+            # Whatever that costs, the first sweep reaches a horizon that counts.
+            owed = sweep == 0 and max(plan.target, FEW_ROUNDS) >= T
+            growing, least = schedule.is_growing(merits), ladder.least_work(T)
+            reach = schedule.REACH if growing and (leads or plan.target >= T) else 1
+            if not owed and least > min(reach * max(work, LEAST_REACH), budget.left):
+                return
+            rung = ladder.rungs.get(T)
+            # What was just gained below may carry over to a stale rung.
+            share = plan.weight(T) * (1 if gained and growing else schedule.freshness(rung))
+            if owed or rung is None or share * work >= LEAST_USEFUL * least:
+                budget.report(", ".join(f"{name} = {n}" for name, n in ({"T": T} | ladder.program.sizes).items()))
+                rung = visit(ladder, T, min(share * work, budget.left), self._guests(ladder, T), budget.out_of_time)
+                gained, visited = not rung.stale, True
+            else:
+                visited = False
+            if T in plan.rungs:
+                merits.append(rung.merit)
+            if visited and T in plan.covered:
+                yield ladder, T
+
+    def _schedule(self, ladder: Ladder, sweep: int) -> Schedule:
+        rungs = self._rungs(ladder)
+        drawn = self._drawn_horizons(ladder, sweep) if sweep else []
+        covered = {*self.allowed(ladder, rungs), *drawn}
+        return Schedule(rungs, drawn, covered, target=max(covered) if self.sizes.only else min(covered))
+
+    def _rungs(self, ladder: Ladder) -> list[int]:
+        allowed = self.allowed(ladder)
+        return allowed if "T" in ladder.program.sizes else schedule.rungs(allowed, all_wanted=bool(self.sizes.only))
+
+    def _drawn_horizons(self, ladder: Ladder, sweep: int) -> list[int]:
+        """Two horizons off the rungs. A claim may fail only where T is odd, say."""
+        first, second = (self.scripts[(2 * sweep + k) % len(self.scripts)].horizon for k in (0, 1))
+        return self.allowed(ladder, [first, second % SHORT + 1])
+
+    def _scouted(self, ladder: Ladder, work: float, sweep: int) -> Visits:
         best = max((p for rung in ladder.rungs.values() for p in rung.points), key=lambda p: p.merit, default=None)
         if best is None:
             return
         scouts = [scout for scout in ladder.scouts if abs(scout.scored([best])[0].merit) >= DWARFED * abs(best.merit)]
+        share = SCOUTS_SHARE_IF_TIGHT if best.merit > -TIGHT else SCOUTS_SHARE
         for scout in scouts:
-            for _, T in self._sweep(scout, work * (2 if best.merit > -TIGHT else 0.25) / len(scouts), scout, sweep):
-                if points := scout.feasible(T)[:2]:
+            for _, T in self._sweep(scout, work * share / len(scouts), sweep, leads=True):
+                if points := scout.feasible(T)[:ADOPTED]:
                     ladder.adopt(points)
+                    scout.drop_violations(T)
                     yield ladder, T
-                    scout.rungs[T].points = [p for p in scout.rungs[T].points if p.merit <= 0]
 
-    def _next_sizes(self) -> dict[str, int] | None:
-        """The first sizes still waiting whose program should be affordable. The second is always tried."""
-        first, last = self.ladders[0], max(self.ladders, key=lambda ladder: ladder.size)
-
-        def volume(sizes: dict[str, int]) -> float:
-            return float(np.prod(list(sizes.values()), dtype=float))
-
-        for sizes in self.waiting if self.effort.left > 0 else ():
-            size = 0.0
-            if last is not first:
-                known = volume(last.program.sizes) / volume(first.program.sizes)
-                power = 0.5 + np.log(last.size / first.size) / np.log(max(known, 1.1))
-                size = last.size * (volume(sizes) / volume(last.program.sizes)) ** power
-            if size * PER_COMPILED_OPERATION < 0.25e9 * self.effort.left:
-                self.waiting.remove(sizes)
-                return sizes
-        return None
+    # Dimensions
 
     def _promise(self, ladder: Ladder) -> float:
         """The merit on the longer half of the ladder, with a small preference for small programs."""
         merits = [ladder.rungs[T].merit for T in self._rungs(ladder) if T in ladder.rungs]
-        best = max(merits[len(merits) // 2 :] if self.allowed(ladder)[0] == 1 else merits[-2:], default=-np.inf)
-        return best - (abs(best) * 0.1 + 1e-9) * np.log2(ladder.size / self.ladders[0].size)
+        has_scaffolding = self.allowed(ladder)[0] > 1
+        best = max(merits[-2:] if has_scaffolding else merits[len(merits) // 2 :], default=-np.inf)
+        doublings = math.log2(ladder.size / self.ladders[0].size)
+        return best - (SIZE_PENALTY * abs(best) + NOISE) * doublings
 
-    def _rungs(self, ladder: Ladder) -> list[int]:
-        """Horizons that double up to the longest allowed. Below the shortest allowed they are scaffolding."""
-        allowed = self.allowed(ladder)
-        if "T" in ladder.program.sizes:
-            return allowed
-        shortest = allowed[0]
-        below = {max(1, round(shortest / 2**k)) for k in range(1, 20)} - {shortest}
-        above = {next(T for T in allowed if n <= T) for n in LADDER if 1.4 * shortest <= n <= allowed[-1]}
-        if self.sizes.only:
-            above = {*allowed, *(n for n in LADDER if shortest < n < allowed[-1] / 1.4)}
-        return sorted({shortest, *below, *above} | ({allowed[-1]} if allowed[-1] < LADDER[-1] else set()))
+    def _next_sizes(self) -> dict[str, int] | None:
+        """The first sizes still waiting whose program should be affordable."""
+        for sizes in self.waiting:
+            if self._expected_size(sizes) * PER_COMPILED_OPERATION < COMPILING_SHARE * self.budget.left:
+                self.waiting.remove(sizes)
+                return sizes
+        return None
 
-    def _sweep(self, ladder: Ladder, work: float, leader: Ladder, sweep: int) -> Iterator[tuple[Ladder, int]]:
-        rungs = self._rungs(ladder)
-        drawn = [self.scripts[(2 * sweep + k) % len(self.scripts)].horizon for k in (0, 1)]
-        extra = self.allowed(ladder, [drawn[0], drawn[1] % 12 + 1]) if sweep else []
-        covered = set(self.allowed(ladder, rungs)) | set(extra)
-        shortest, gained = (max if self.sizes.only else min)(covered), False
-        merits: list[float] = []
-        for T in sorted({*rungs, *extra}):
-            # Whatever that costs, the first ladder reaches a horizon that counts, and one in which the state moves.
-            owed = sweep == 0 and max(shortest, FEW_ROUNDS) >= T
-            growing = (
-                len(merits) > 1 and merits[-1] > INFEASIBLE and merits[-1] - merits[-2] > 0.02 * abs(merits[-1]) + 1e-9
-            )
-            reach = 8 if growing and (ladder is leader or shortest >= T) else 1
-            least = ladder.least_work(T)
-            if not owed and (
-                self.effort.left <= 0 or least > min(reach * max(work, 2 * FIRST_WORK), 1e9 * self.effort.left)
-            ):
-                return
-            rung = ladder.rungs.get(T)
-            share = 1 if rung is None or (gained and growing) else 0.5 ** min(rung.stale, 4)
-            share *= 8 if len(rungs) == 1 else 3 if covered == {T} else 1 if T in covered else (T / shortest) ** 0.3
-            if not owed and rung and share * work < least / 2:
-                merits += [rung.merit] * (T in rungs)
-                continue
-            self.effort.report(", ".join(f"{k} = {n}" for k, n in ({"T": T} | ladder.program.sizes).items()))
-            amount = min(share * work, 1e9 * self.effort.left)
-            rung = ladder.visit(T, amount, self.guests(ladder, T), self.effort.out_of_time)
-            gained = not rung.stale
-            merits += [rung.merit] * (T in rungs)
-            if T in covered:
-                yield ladder, T
+    def _expected_size(self, sizes: dict[str, int]) -> float:
+        """By a power law through the first program and the largest. Until there are two, any is tried."""
+        first, largest = self.ladders[0], max(self.ladders, key=lambda ladder: ladder.size)
+        if largest is first:
+            return 0
+        grown = _volume(largest.program.sizes) / _volume(first.program.sizes)
+        power = GROWTH_MARGIN + math.log(largest.size / first.size) / math.log(max(grown, LEAST_GROWTH))
+        return largest.size * np.power(_volume(sizes) / _volume(largest.program.sizes), power)
 
-    def guests(self, ladder: Ladder, T: int) -> list[Point]:
-        """The best points of this horizon at the other dimensions."""
-        others = [other for other in self.ladders if other.program is not ladder.program and not ladder.yardstick]
+    def _guests(self, ladder: Ladder, T: int) -> list[Point]:
+        """The best points of this horizon at the other dimensions. A scout measures otherwise, so it gets none."""
+        others = [] if ladder.yardstick else [other for other in self.ladders if other is not ladder]
         best = [(other, point) for other in others for point in other.feasible(T)[:1]]
-        return [ladder.moves.embedded(point, other.space) for other, point in best for _ in range(2)]
+        return [ladder.moves.embedded(point, other.space) for other, point in best for _ in range(GUEST_COPIES)]
+
+
+def _volume(sizes: dict[str, int]) -> int:
+    return math.prod(sizes.values())

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Mapping
 
 from regretcheck.bounds.domains import Box, PositiveDefinite, Size
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.tracing.tracer import Program
 
-from .effort import Effort
 
-
-def caps(program: Program, effort: Effort, tried: Mapping[str, list[int]]) -> Iterator[str]:
+def caps(program: Program, budget: Budget, tried: Mapping[str, list[int]]) -> Iterator[str]:
     claim = program.claim
     sizes = {name: size for name in tried if isinstance(size := claim.definitions[name], Size)}
     unfinished = [
         name for name, size in sizes.items() if size.most is None or len(tried[name]) <= size.most - size.least
     ]
-    yield f"{effort}, which set how far {_listed(unfinished)} went" if unfinished else str(effort)
+    yield f"{budget.name}, which set how far {_listed(unfinished)} went" if unfinished else budget.name
     for limit in claim.search_limits():
         yield f"{limit}, which is no hypothesis of the claim"
     if "T" in program.sizes and "T" in unfinished:

@@ -21,6 +21,14 @@ MAX_SEARCHED_ROUNDS = 10**6
 LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, *(2**k for k in range(6, 19)))
 GROWTH = (0, 1, 2, 4, 7, 11, 15, 31)  # added to each dimension's least value, in this order
 
+# The sizes that are offered to the hypotheses: every small one, a sparse grid of larger ones, and those they mention.
+USUAL_HORIZONS = {*range(1, 65), *np.geomspace(64, MAX_SEARCHED_ROUNDS, 100).astype(int).tolist()}
+USUAL_GROWTHS = {*range(12), *GROWTH, 49, 63}
+MAX_MENTIONED = 1e9  # beyond any size, and still finite
+MAX_TABLE = 300_000  # combinations of sizes, which take about a tenth of a second to list
+LOPSIDED_LEVEL = 2  # at this step of the plan, each of several sizes also grows alone
+MAX_TRACED_RUNG = 14  # T = 1024, for code that is traced anew at each horizon
+
 
 class Sizes:
     def __init__(self, claim: Claim, only: Sequence[int] = ()) -> None:
@@ -36,7 +44,7 @@ class Sizes:
         truths = [fact.truth() for facts in self.hypotheses.values() for fact in facts]
         self._kernel = Kernel([list(self._nodes.values())], [[fold("and", truths)]]) if truths else None
         numbers = [abs(as_float(node)) for node in needed(truths) if node.op == "const"]
-        self._mentioned = {round(x) + k for x in numbers if x < 1e9 for k in (-1, 0, 1)}
+        self._mentioned = {round(x) + k for x in numbers if x < MAX_MENTIONED for k in (-1, 0, 1)}
 
     def nodes(self, name: str) -> np.ndarray:
         if name in self._nodes:
@@ -70,12 +78,9 @@ class Sizes:
     def _candidates(self, name: str) -> list[int]:
         size = self.ranges[name]
         if name == "T":
-            limit, usual = (
-                MAX_SEARCHED_ROUNDS,
-                {*range(1, 65), *np.geomspace(64, MAX_SEARCHED_ROUNDS, 100).astype(int).tolist()},
-            )
+            limit, usual = MAX_SEARCHED_ROUNDS, USUAL_HORIZONS
         else:
-            limit, usual = MAX_DIMENSION, {size.least + k for k in (*range(12), *GROWTH, 49, 63)}
+            limit, usual = MAX_DIMENSION, {size.least + k for k in USUAL_GROWTHS}
         options = usual | self._mentioned | {size.least, size.most or 1} | set(LADDER)
         return sorted(n for n in (set(self.only) if name == "T" and self.only else options) if n in size and n <= limit)
 
@@ -98,9 +103,10 @@ class Sizes:
     def dimensions(self, growths: Sequence[int] = GROWTH, *, with_horizon: bool = False) -> list[dict[str, int]]:
         """Allowed values for every size, from the smallest upwards. T is among them only if asked for."""
         options = [self._candidates(name) for name in self.ranges]
-        while math.prod(map(len, options)) > 300_000:
+        while math.prod(map(len, options)) > MAX_TABLE:
             longest = max(options, key=len)
-            longest[:] = longest[: len(longest) // 4] + longest[len(longest) // 4 :: 2]
+            dense = len(longest) // 4  # the smallest values all stay, and every other one of the rest
+            longest[:] = longest[:dense] + longest[dense::2]
         table = np.array(list(itertools.product(*options)), dtype=int)
         table = table[self._allowed(table)]
         if not len(table):
@@ -109,10 +115,10 @@ class Sizes:
         names, table = [list(self.ranges)[k] for k in kept], table[:, kept]
         least, plan = table.min(axis=0), []
         for level, growth in enumerate(growths):
-            target = least + [LADDER[min(2 * level, 14)] - 1 if name == "T" else growth for name in names]
-            # With several sizes, also grow one at a time.
+            more_rounds = LADDER[min(2 * level, MAX_TRACED_RUNG)] - 1
+            target = least + [more_rounds if name == "T" else growth for name in names]
             lopsided = [np.where(np.arange(len(names)) == k, target, least) for k in range(len(names))]
-            for wanted in (*lopsided, target) if level == 2 or (with_horizon and level) else (target,):
+            for wanted in (*lopsided, target) if level == LOPSIDED_LEVEL or (with_horizon and level) else (target,):
                 nearest = table[np.abs(np.log(table / wanted)).sum(axis=1).argmin()]
                 plan.append(dict(zip(names, nearest.tolist(), strict=True)))
         return [sizes for k, sizes in enumerate(plan) if sizes not in plan[:k]]

@@ -10,7 +10,10 @@ from regretcheck.verification.blackbox.trial import Trial
 from regretcheck.verification.search.sizes import Sizes
 from regretcheck.verification.witness import Witness
 
-from .points import simplest
+from .fractions import simplest
+
+FRACTIONS_TRIED = 300
+CUTS_TRIED = 8  # of each length, from the end, so that a long run does not take all the work
 
 
 def shrunk(
@@ -25,13 +28,13 @@ def shrunk(
         if trial.final or not (affordable() and sizes.permits(witness.sizes)):
             return False
         other = attempt(witness)
-        same = other.status == trial.status and other.reason.split()[:6] == trial.reason.split()[:6]
+        same = other.status == trial.status and other.cause == trial.cause
         trial = other if same or other.final else trial
         return same
 
     while any(map(fails, _smaller(claim, trial))):
         pass
-    simplest(trial.witness, fails, 300)
+    simplest(trial.witness, fails, FRACTIONS_TRIED)
     return trial
 
 
@@ -42,7 +45,7 @@ def _smaller(claim: Claim, trial: Trial) -> Iterator[Witness]:
     for name, n in sorted(witness.sizes.items(), key=lambda item: item[0] == "T"):
         length = n // 2
         while length:
-            for first in range(n - length, -1, -length)[:8]:
+            for first in range(n - length, -1, -length)[:CUTS_TRIED]:
                 yield _without(claim, witness, name, slice(first, first + length))
             length //= 2
 

@@ -1,21 +1,24 @@
 """`eval` and `replay` say how far they are, and give up. The clock here moves a second each time that it is read."""
 
 import itertools
+import time
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from regretcheck import InputError, catalogue, check, commands, evaluate
-from regretcheck.verification import clock
+from regretcheck.verification import budget
 
 LOSSES = np.tile([[0, 1], [1, 0]], (100, 1))
 
 
 @pytest.fixture
 def hurried(monkeypatch):
-    for module in (clock, commands):
-        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    for module in (budget, commands):
+        monkeypatch.setattr(
+            module, "time", SimpleNamespace(monotonic=itertools.count().__next__, thread_time=time.thread_time)
+        )
 
 
 def test_eval_gives_up_after_a_minute_and_logs_its_progress(cli, hurried):

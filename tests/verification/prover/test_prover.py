@@ -9,9 +9,9 @@ import sympy
 from regretcheck import InputError, replay
 from regretcheck.calls.proving import prove
 from regretcheck.claims.typed import formula_claim
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding.examine import traced
 from regretcheck.verification.prover import claims, obligations
-from regretcheck.verification.prover.work import Work
 
 
 def stated(line):
@@ -94,7 +94,7 @@ def test_false_formulas_get_certificates_that_stand_alone(line, tmp_path):
 
 @pytest.mark.parametrize("line", ["erf(x) < 1; x >= 20", "Gamma(x) <= Gamma(x) + exp(-x); x >= 200"])
 def test_a_point_where_the_sides_only_look_equal_refutes_nothing(line):
-    assert claims.prove(formula_claim(*stated(line)), Work(0.2)).verdict in ("proved", "survived")
+    assert claims.prove(formula_claim(*stated(line)), Budget(0.2)).verdict in ("proved", "survived")
 
 
 def test_a_counterexample_far_out():
@@ -155,9 +155,9 @@ def test_a_claim_declared_false_never_exits_0(statement, verdict, cli, write):
 )
 def test_a_plain_point_reaches_the_certifier_however_close_the_sides(line, end, monkeypatch):
     monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
-    work = Work(1)
+    work = Budget(1)
     obligation = claims.FixedSizes(traced(formula_claim(*stated(line)), {}), {}, work).obligation
-    assert obligations.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "fails"
+    assert obligations.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "violated"
 
 
 def test_sympy_relations_are_accepted():

@@ -12,9 +12,11 @@ import pytest
 from flint import fmpq
 
 from regretcheck.claims.typed import formula_claim
-from regretcheck.verification.prover import claims, smt, terms, work, z3_client
+from regretcheck.verification import budget
+from regretcheck.verification.budget import Budget, Exhausted
+from regretcheck.verification.prover import claims, smt, terms, z3_client
 from regretcheck.verification.prover.algebra import Algebra
-from regretcheck.verification.prover.work import Exhausted, GiveUp, Work
+from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.z3_client import Query, ask
 
 
@@ -91,29 +93,29 @@ def test_a_model_gives_numbers_only():
 def test_stalled_queries_use_up_the_allowance(monkeypatch):
     granted = []
     monkeypatch.setattr(smt, "ask", lambda query: granted.append(query.processor))
-    assert claims.prove(formula_claim("x^2 + y^2 <= 1", "x^4 + y^4 == 1"), Work(3)).verdict == "survived"
+    assert claims.prove(formula_claim("x^2 + y^2 <= 1", "x^4 + y^4 == 1"), Budget(3)).verdict == "survived"
     assert granted and sum(granted) <= 3 + smt.LEAST_PATIENCE
 
 
 def test_no_query_may_outlast_a_budget(monkeypatch):
     granted = []
     monkeypatch.setattr(smt, "ask", lambda query: granted.append(query.wall) or ask(query))
-    assert claims.prove(formula_claim("x^2 + 1 >= x"), Work(500, timed=True)).verdict == "proved"
+    assert claims.prove(formula_claim("x^2 + 1 >= x"), Budget(500, timed=True)).verdict == "proved"
     assert granted and max(granted) <= 500
 
 
 def test_time_that_is_not_counted_still_ends_the_work(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(work.time, "thread_time", lambda: now[0])
-    allowance = Work(12)
+    monkeypatch.setattr(budget.time, "thread_time", lambda: now[0])
+    allowance = Budget(12)
     now[0] = 10
-    allowance.spend_elsewhere(1000, 8)
+    allowance.spend_elsewhere(budget.MILLISECOND, 8)
     with pytest.raises(Exhausted):
-        allowance.spend_elsewhere(1000, 2)
+        allowance.spend_elsewhere(budget.MILLISECOND, 2)
 
 
 def test_a_large_polynomial_is_not_factored():
-    algebra = Algebra(Work(10))
+    algebra = Algebra(Budget(10))
     x, y = algebra.variable("x"), algebra.variable("y")
     small, large = x**2 - y**2, x**720 - y**720
     assert len(small.factors[1]) == 2
@@ -125,6 +127,6 @@ def test_a_large_polynomial_is_not_factored():
     "grow", [lambda x, y: (x**500 + y) / (y**500 + x), lambda x, y: terms.multiplied(x + 10**1000, 1000)]
 )
 def test_a_costly_gcd_or_product_is_not_started(grow):
-    algebra = Algebra(Work(10))
+    algebra = Algebra(Budget(10))
     with pytest.raises(GiveUp, match="too large"):
         grow(algebra.variable("x"), algebra.variable("y"))

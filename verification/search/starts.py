@@ -1,0 +1,76 @@
+"""Points from nothing. `typical` holds, for each coordinate, the size at which its value is ordinary."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .dice import Dice
+from .scripts import Script
+from .space import Point, Space
+
+
+def corners(x: np.ndarray) -> np.ndarray:
+    """Where the worst case of a convex loss lies."""
+    return np.sign(x)
+
+
+def thirds(x: np.ndarray) -> np.ndarray:
+    """-1, 0 and 1, equally often. These make ties."""
+    return np.round(1.5 * x).clip(-1, 1)
+
+
+def anywhere(x: np.ndarray) -> np.ndarray:
+    return x
+
+
+VALUES: dict[Callable[[np.ndarray], np.ndarray], float] = {corners: 0.35, thirds: 0.2, anywhere: 0.45}
+# Powers of the typical size. Half leave it; the rest go towards 0, or out to the far end of an unbounded domain.
+SCALES = (1, 1, 1, 1, 1.5, 0.6, 0.3, 0)
+
+
+def values(dice: Dice, shape: tuple[int, ...], typical: np.ndarray) -> np.ndarray:
+    return dice.pick(VALUES)(dice.noise.uniform(-1, 1, shape)) * typical ** dice.choice(SCALES)
+
+
+def repeated(dice: Dice, period: int, T: int, typical: np.ndarray) -> np.ndarray:
+    """So many random rounds, over and over."""
+    return values(dice, (period, len(typical)), typical)[np.arange(T) % period]
+
+
+PERIODS = (1, 1, 2, 2, 3, 4, 5)  # the classical lower bounds hold still or alternate
+FAINT, FAINTEST = 0.2, 1e-4  # the chance that one input is far smaller than the others, and how far
+
+
+def scripted(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
+    """A few phases, each with a pattern of its own."""
+    return script.rows(T, len(space.row)) * space.typical[1]
+
+
+def independent(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
+    return _one_faint(dice, space, repeated(dice, T, T, space.typical[1]))
+
+
+def periodic(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
+    return _one_faint(dice, space, repeated(dice, dice.choice(PERIODS), T, space.typical[1]))
+
+
+def _one_faint(dice: Dice, space: Space, rows: np.ndarray) -> np.ndarray:
+    if rows.size and dice.chance(FAINT):
+        rows[:, dice.choice(space.of(each_round=True)).columns] *= dice.log_uniform(FAINTEST, 1)
+    return rows
+
+
+SEQUENCES = {scripted: 0.4, independent: 0.25, periodic: 0.35}
+SCRIPTED_PARAMETERS = 0.15  # the chance that all parameters take a script's edge values
+ORDINARY = 0.6  # of the typical size: a parameter within this is far from both ends
+
+
+def fresh(dice: Dice, space: Space, scripts: Sequence[Script], T: int) -> Point:
+    script, typical = dice.choice(scripts), space.typical[0]
+    rows = dice.pick(SEQUENCES)(dice, space, script, T)
+    if dice.chance(SCRIPTED_PARAMETERS):
+        return Point(script.given(len(typical)) * typical, rows)
+    # With every parameter extreme, most runs are degenerate, so any share of them is ordinary.
+    ordinary = dice.noise.uniform(-ORDINARY, ORDINARY, len(typical)) * typical
+    extreme = dice.noise.random(len(typical)) < dice.random()
+    return Point(np.where(extreme, values(dice, typical.shape, typical), ordinary), rows)
