@@ -27,7 +27,7 @@ Groups = Sequence[Sequence[Node]]
 
 # In nanoseconds for all lanes, roughly.
 PER_CALL, PER_ENTRY_MOVED = 400, 3
-PER_ROUTINE, PER_ENTRY_REORDERED, PER_ROUTINE_OPERATION = 15_000, 4, 0.4
+PER_ROUTINE, PER_ENTRY_REORDERED, PER_ROUTINE_OPERATION = 15_000, 4.0, 0.4
 
 VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
     Op.RESHAPE: lambda node, x: x.reshape(*node.shape, LANES),

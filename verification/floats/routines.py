@@ -116,7 +116,7 @@ class Factors:
 
     def solve(self, B: np.ndarray, result: np.ndarray) -> list[Call]:
         given, wanted = (lanes_first(x).swapaxes(-1, -2) for x in (B, result))
-        X = np.zeros(given.shape)
+        X: Any = np.zeros(given.shape)
         calls: list[Call] = [partial(np.copyto, X, given)]
         for L, columns in zip(self._matrices, X.reshape(-1, *X.shape[-2:]), strict=True):
             if len(columns) > 1:
@@ -130,7 +130,7 @@ class Factors:
 
 
 # SOLVE and LOGDET go by `Factors`.
-ROUTINES: dict[Op, Routine] = {
+ROUTINES: dict[Op, Any] = {
     Op.CONCAT: lambda axis, *xs: np.concatenate(xs, axis),
     Op.TABLE: lambda *xs: np.stack(xs),
     Op.IOTA: lambda n: np.arange(n)[:, None],

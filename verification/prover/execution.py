@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq
 
+from regretcheck.verification.budget import MICROSECOND
 from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Balls
 from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.numbers import NO_VALUE, Special
 from regretcheck.verification.graph.ops import Op
 
+from .errors import GiveUp
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
 from .rules import Prover
 from .terms import Term
-from .work import GiveUp
 
 Value = Term | Special
 Result = TypeVar("Result")
@@ -134,7 +135,7 @@ class Case:
 
     def value(self, node: Node) -> Value:
         if node not in self._values:
-            self.algebra.work.spend(10)
+            self.algebra.work.spend(10 * MICROSECOND)
             value = self._compute(node)
             self._values[node] = value if isinstance(value, Special) else self._unsigned(value)
         return self._values[node]

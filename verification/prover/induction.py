@@ -18,22 +18,25 @@ import numpy as np
 from regretcheck.bounds.domains import Size
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Formula, Relation
+from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.certifier.arithmetic import Number
 from regretcheck.verification.graph.arrays import reshape
 from regretcheck.verification.graph.domains import Comparison, Input
 from regretcheck.verification.graph.nodes import ROUND, START, Node
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.program import Program
+from regretcheck.verification.status import Status
 from regretcheck.verification.tracing import formulas
 from regretcheck.verification.tracing.tracer import Tracer
 
+from .errors import GiveUp
 from .execution import Line, Obligation
 from .obligations import Settled, settle, shortened
 from .points import Values, is_false, truths
 from .rounds import Frame, Rounds, of_stage
-from .work import GiveUp, Work
 
 MAX_CORNERS = 16
+PER_NODE = 30 * MICROSECOND  # for tracing
 PLAYED, BALANCE = "rounds played", "the balance"  # no formula can spell these names
 
 
@@ -78,7 +81,7 @@ class Induction:
     def __init__(
         self,
         tracer: Tracer,
-        work: Work,
+        work: Budget,
         seed: int = 0,
         potential: Formula | None = None,
         invariants: Sequence[Relation] = (),
@@ -101,7 +104,7 @@ class Induction:
         self.names = tracer.arrays(claim.reached())
 
         self.program = program = Program(tracer.graph(named | self.names), dense=False)
-        work.spend(30 * program.tape.length)
+        work.spend(PER_NODE * program.tape.length)
         self.tape, self.played = program.tape, program.named[PLAYED].item()
         self.balance = program.named[BALANCE].item() if BALANCE in named else None
         self.invariants = [
@@ -124,7 +127,7 @@ class Induction:
         """None if the claim is proved."""
         first = 0
         failed = self._start(first)
-        if failed and failed.settled.status == "undefined":  # as log T and a running maximum are before round 1
+        if failed and failed.settled.status == Status.UNDEFINED:  # as log T and a running maximum are before round 1
             failed = self._start(first := 1)
         return failed or self._step(first) or self._conclusion()
 
@@ -262,14 +265,14 @@ class Induction:
         obligation = Obligation(dict(rounds.names), list(hypotheses), [line for _, line in goals], rounds.choices)
 
         def fails(values: Values, among: Sequence[Line] = obligation.goals) -> bool:
-            self.work.spend(2000)
+            self.work.spend(2000 * MICROSECOND)
             return _breaks(obligation.hypotheses, among, values)
 
         settled = settle(obligation, self.work, fails, self.seed)
-        if settled.status == "proved" or (settled.status == "empty" and may_be_empty):
+        if settled.status == Status.HOLDS or (settled.status == Status.INFEASIBLE and may_be_empty):
             return None
         values = settled.values
-        if settled.status == "fails":
+        if settled.status == Status.VIOLATED:
             values = shortened(values, lambda other: fails(other, [obligation.goals[settled.goal]]))
         what = goals[settled.goal][0] if goals else ""
         return Failure(part, what, settled, {obligation.names[node]: x for node, x in values.items()})

@@ -10,7 +10,9 @@ from typing import Any, Protocol
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from .work import GiveUp, Work
+from regretcheck.verification.budget import MICROSECOND, Budget
+
+from .errors import GiveUp
 
 MAX_ATOMS, MAX_PRODUCT, MAX_DEGREE, MAX_BITS = 128, 200_000, 2048, 100_000
 # Nothing can interrupt FLINT, so it gets no polynomial on which it may take seconds. A factorisation in three
@@ -28,7 +30,7 @@ Monomial = tuple[fmpq, dict[int, int]]  # a coefficient, and the power of each a
 class Owner(Protocol):
     """The algebra that a term belongs to, which in turn is made of terms."""
 
-    work: Work
+    work: Budget
     atoms: list[Any]
     memo: dict[str, Any]
     zero: "Term"
@@ -92,7 +94,8 @@ def multiplied(x: Any, n: int) -> Any:
 
 class Term:
     def __init__(self, algebra: Owner, num: Polynomial, den: Polynomial = UNIT) -> None:
-        algebra.work.spend(15 + len(num) + (0 if den.is_constant() else 100 + 10 * (len(num) + len(den))))
+        cancelling = 0 if den.is_constant() else 100 + 10 * (len(num) + len(den))
+        algebra.work.spend((15 + len(num) + cancelling) * MICROSECOND)
         if den.is_zero():
             raise GiveUp("a division by 0")
         if not den.is_constant():
@@ -123,7 +126,7 @@ class Term:
     @cached_property
     def atoms(self) -> list[int]:
         """Those that occur outside any function, the oldest first."""
-        self.algebra.work.spend(30)
+        self.algebra.work.spend(30 * MICROSECOND)
         degrees = zip(self.num.degrees()[: len(self.algebra.atoms)], self.den.degrees(), strict=False)
         return [i for i, (above, below) in enumerate(degrees) if above > 0 or below > 0]
 
@@ -152,7 +155,7 @@ class Term:
     @cached_property
     def monomials(self) -> list[Monomial]:
         """Of the numerator."""
-        self.algebra.work.spend(30 + 30 * len(self.num))
+        self.algebra.work.spend((30 + 30 * len(self.num)) * MICROSECOND)
         return monomials(self.num)
 
     # Arithmetic
@@ -228,7 +231,7 @@ class Term:
                         )
                     product = times(product, factors[i, k])
                 total += product
-                self.algebra.work.spend(10 + 10 * len(degrees) + len(total) / 4)
+                self.algebra.work.spend((10 + 10 * len(degrees) + len(total) / 4) * MICROSECOND)
             return total
 
         return Term(self.algebra, image(self.numerator), image(self.denominator))
@@ -248,7 +251,7 @@ class Term:
     def _factored(self) -> tuple[fmpq, list[tuple["Term", int]]]:
         if self.exact is not None:
             return self.exact, []
-        self.algebra.work.spend(300 + 40 * self.size)
+        self.algebra.work.spend((300 + 40 * self.size) * MICROSECOND)
         # FLINT's cost grows with the number of generators, used or not.
         small = fmpq_mpoly_ctx.get([RING.names()[i] for i in self.atoms], "lex")
         constant, found = _factor(self.num.project_to_context(small))

@@ -47,7 +47,7 @@ class Programs:
         return self.fixed(sizes)
 
     def fixed(self, sizes: Mapping[str, int]) -> Program:
-        """Traced at just these sizes, as a replay would trace it. A verdict rests on no other."""
+        """Traced at just these sizes, as a replay would trace it. The certifier is given no other."""
         if (key := tuple(sizes.items())) not in self._fixed:
             self._fixed[key] = Program(Tracer(self.claim, sizes).graph())
         return self._fixed[key]
