@@ -12,7 +12,7 @@ from regretcheck.verification.search.sizes import LADDER
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.ties import plain_points, ties
 
-from .audit import Auditor, run_cost
+from .audit import Auditor, is_too_long, run_cost
 from .suspects import Look
 
 CHEAP = 5 * MILLISECOND  # a run in Arb that can be made many times over
@@ -66,7 +66,9 @@ class Closest:
         yield from self._until_one_holds(results)
         longest = max((len(point.rows) for _, point in results), default=0)
         shortest_long = min(LONG_SHARE * longest, LONG_ROUNDS)
-        yield from self._until_one_holds([found for found in results if len(found[1].rows) > shortest_long])
+        yield from self._until_one_holds(
+            [found for found in results if len(found[1].rows) > shortest_long and not is_too_long(*found)]
+        )
 
     def _until_one_holds(self, results: list[Found], *, thoroughly: bool = False) -> Iterator[Look]:
         auditor, seconds = self.auditor, closing_seconds(self.adversary.budget)

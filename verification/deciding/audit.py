@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from regretcheck.verification.budget import MILLISECOND, Budget
+from regretcheck.verification.budget import MILLISECOND, SECOND, Budget
 from regretcheck.verification.certifier.certify import FIRST_BITS, certify, confirmed
 from regretcheck.verification.certifier.cost import cost, most_bits
 from regretcheck.verification.outcome import Evidence
@@ -22,6 +22,11 @@ INWARDS = (0.9999, 0.99, 0.7)  # factors on the coordinates, in which the edges 
 def run_cost(ladder: Ladder, point: Point) -> float:
     """Of one run in Arb."""
     return cost(ladder.program, len(point.rows))
+
+
+def is_too_long(ladder: Ladder, point: Point) -> bool:
+    """For a run in Arb that no verdict needs."""
+    return run_cost(ladder, point) > LONGEST_RUN * SECOND
 
 
 def seconded(ladder: Ladder, evidence: Evidence) -> Evidence:

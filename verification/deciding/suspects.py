@@ -15,7 +15,7 @@ from regretcheck.verification.search.ladder import Ladder
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.status import GAPS, Status
 
-from .audit import Auditor, run_cost
+from .audit import Auditor, is_too_long, run_cost
 
 VIOLATIONS_AUDITED, GAPS_AUDITED = 3, 2  # after one visit; the rest are mostly their near copies
 
@@ -87,7 +87,7 @@ class Suspects:
         for point in tamest[:GAPS_AUDITED]:
             if doubted():
                 return
-            if self._spent[kind] > GAPS_ADVANCE + GAPS_SHARE * self.budget.spent:
+            if self._spent[kind] > GAPS_ADVANCE + GAPS_SHARE * self.budget.spent or is_too_long(ladder, point):
                 self.unaudited.add(kind)
                 return
             self._spent[kind] += PER_GAP + run_cost(ladder, point)

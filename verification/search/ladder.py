@@ -154,7 +154,7 @@ class Ladder:
 
     def move_cost(self, T: int) -> float:
         """Of making a point, without scoring it."""
-        return PER_MOVE + PER_MOVED_NUMBER * T * self.space.width
+        return PER_MOVE + PER_MOVED_NUMBER * self.space.numbers(T)
 
     def proposal_cost(self, T: int) -> float:
         return self.move_cost(T) + self.objective.cost(T)
@@ -168,7 +168,11 @@ class Ladder:
         return int(np.clip(DEAREST_CLIMB / self.step_cost(T, LANES), 1, FEWEST_STEPS))
 
     def most_lanes(self, T: int) -> int:
-        floats = (T + 1) * (width(self.objective.states) + COPIES * self.space.width + 1)
+        floats = (
+            (T + 1) * (width(self.objective.states) + 1)
+            + COPIES * self.space.numbers(T + 1)
+            + width(self.objective.constants)
+        )
         return max(LANES, MEMORY // floats // LANES * LANES)
 
     # Runs

@@ -161,7 +161,7 @@ class Batch:
         self, merits: np.ndarray, given: np.ndarray | None = None, rows: np.ndarray | None = None
     ) -> list[Point]:
         given, rows = unpacked(self.given if given is None else given), unpacked(self.rows if rows is None else rows)
-        return [Point(given[k, 0], rows[k].copy(), float(merits.flat[k])) for k in range(self.count)]
+        return [Point(given[k, 0].copy(), rows[k].copy(), float(merits.flat[k])) for k in range(self.count)]
 
     def _forward(self, states: np.ndarray) -> list[Callable[[], None]]:
         start, each_round, end = self.objective.forward

@@ -82,6 +82,10 @@ class Space:
         for part in self.parts:
             self.typical[part.point.each_round][part.columns] = part.chart.typical
 
+    def numbers(self, rounds: int) -> int:
+        """In one point."""
+        return len(self.typical[0]) + rounds * self.width
+
     def of(self, each_round: bool) -> list[Part]:
         return [part for part in self.parts if part.point.each_round == each_round]
 

@@ -19,6 +19,8 @@ from .values import TracingTape, Value
 
 Step = Callable[[], Any]
 
+DRAW_TRIES = 5  # another thread, such as a Dask worker's, may use a shared generator meanwhile, but not every time
+
 _PLAIN_PYTHON = (
     "it uses `if`, `max`, `float`, `math` or NumPy on a traced value. "
     "Write it with jax.numpy (jnp.where, jnp.maximum, jnp.sqrt)"
@@ -83,8 +85,11 @@ def _check_pure(what: str, first: Any, jaxpr: Callable[..., tuple[Any, Any]], re
         changed = snapshot.changed()
         return result
 
-    with draws() as sources:
-        second, _ = jaxpr(second_round)
+    for _ in range(DRAW_TRIES):
+        with draws() as sources:
+            second, _ = jaxpr(second_round)
+        if not sources:
+            break
     if sources := sources + reachable.drawn_from():
         raise Untraceable(f"{what} draws random numbers from {sources[0]}. {_RANDOM}")
     if changed is not None:
