@@ -24,8 +24,6 @@ TOLERANCE, HARD = 1e-4, 2.0
 def ours(task, seed, limit, ratio):
     with tempfile.TemporaryDirectory() as empty:
         os.environ["REGRETCHECK_CACHE"] = empty
-        import hypothesis.strategies  # noqa: F401
-
         from regretcheck import catalogue, check
 
         claim = catalogue(task.claim).set(**task.fixed).scale(f"{ratio:.8f}")

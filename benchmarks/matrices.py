@@ -29,6 +29,7 @@ from flint import arb, arb_mat, ctx
 from regretcheck import catalogue, evaluate
 from regretcheck.verification.floats.kernel import LANES
 from regretcheck.verification.search.objective import Batch, Objective
+from regretcheck.verification.search.space import Point
 from regretcheck.verification.tracing.programs import traced
 
 ROUNDS = {30: 2000, 100: 200, 200: 100}  # so that each loop in Arb takes some seconds
@@ -95,8 +96,8 @@ def step():
         T, random = d + 1, np.random.default_rng(d)
         objective = Objective(traced(catalogue("ridge-identity"), {"d": d}))
         given, row = (len(typical) for typical in objective.space.typical)
-        batch = Batch(objective, random.uniform(-0.3, 0.3, (LANES, given)), random.uniform(-0.3, 0.3, (LANES, T, row)))
-        gradient = batch.with_gradient()
+        points = [Point(random.uniform(-0.3, 0.3, given), random.uniform(-0.3, 0.3, (T, row))) for _ in range(LANES)]
+        gradient = Batch(objective, points).with_gradient()
         assert np.isfinite(gradient()).all()
         with jax.enable_x64():
             arguments = jnp.eye(d), 1.0, jnp.array(random.normal(size=(T, d))), jnp.array(random.normal(size=T))

@@ -20,7 +20,7 @@ from regretcheck.verification.certifier.machine import Machine
 from regretcheck.verification.graph.nodes import START, Untraceable
 from regretcheck.verification.graph.numbers import ONE, Special
 from regretcheck.verification.graph.program import Program
-from regretcheck.verification.search.scripts import Script, scripts
+from regretcheck.verification.search.scripts import Script, script
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, Sizes
 from regretcheck.verification.search.space import Point, Space
 from regretcheck.verification.tracing.programs import tracer
@@ -87,8 +87,13 @@ def instances(
 
     noises = st.none() | st.integers(0, 2**32)
     longest = max(len(horizons) for _, horizons in plan)
-    drawn = st.tuples(st.integers(0, len(plan) - 1), scripts(longest), noises).map(lambda draw: instance(*draw))
+    drawn = st.tuples(st.integers(0, len(plan) - 1), _scripts(longest), noises).map(lambda draw: instance(*draw))
     return drawn.filter(lambda found: found is not None)  # type: ignore[return-value]
+
+
+@st.composite
+def _scripts(draw: st.DrawFn, max_horizon: int) -> Script:
+    return script(lambda n: draw(st.integers(0, n - 1)), max_horizon)
 
 
 def _plan(claim: Claim, least: int, most: int) -> list[tuple[dict[str, int], list[int]]]:

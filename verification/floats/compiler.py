@@ -4,7 +4,7 @@ import ctypes
 import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -15,27 +15,33 @@ _LOCK = threading.Lock()
 
 
 @cache
-def _engine() -> tuple[llvm.TargetMachine, llvm.ExecutionEngine, str]:
+def _host() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    machine = partial(
-        llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine, cpu, features, 1, jit=True
-    )
-    return (
-        machine(),
-        llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine()),
-        f"{llvmlite.__version__} {cpu} {features}",
-    )
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _new_machine(level: int) -> llvm.TargetMachine:
+    cpu, features = _host()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(cpu, features, level, jit=True)
+
+
+_machine = cache(_new_machine)
+
+
+@cache
+def _engine() -> llvm.ExecutionEngine:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine(0))  # it owns its machine
 
 
 _LOADED: dict[str, Callable[..., None]] = {}
 
 
-def compiled(source: str) -> Callable[..., None]:
+def compiled(source: str, *, optimised: bool) -> Callable[..., None]:
     """The function @KERNEL of this source, which takes one pointer."""
     with _LOCK:
-        machine, engine, host = _engine()
+        machine, engine = _machine(int(optimised)), _engine()
+        host = f"{llvmlite.__version__} {_host()} {optimised}"
         name = "kernel_" + hashlib.sha256((host + source).encode()).hexdigest()[:32]
 
         def emit() -> bytes:

@@ -35,6 +35,7 @@ VIEWS: dict[Op, Callable[[Node, np.ndarray], np.ndarray]] = {
     Op.TRANSPOSE: lambda node, x: x.transpose(*node.value[0], -1),
     Op.SLICE: lambda node, x: x[tuple(slice(*span) for span in node.value[0])],
 }
+HOT_ENTRIES = 32  # over fewer, a call costs more than its loop
 _NUMBERS = (Op.CONST, Op.ROUNDED)
 
 
@@ -134,7 +135,9 @@ class ArrayKernel:
             scalars[node] = tape.new(node.op, tuple(scalars[arg] for arg in node.args))
             if node in self._stored:
                 outputs.append((scalars[node], self._buffer(node)))
-        kernel = Kernel(*([[scalar] for scalar, _ in pairs] for pairs in (inputs, outputs)))
+        kernel = Kernel(
+            *([[scalar] for scalar, _ in pairs] for pairs in (inputs, outputs)), hot=math.prod(shape) >= HOT_ENTRIES
+        )
         calls += _over_entries(kernel, shape, [buffer for _, buffer in inputs + outputs])
         self.size += kernel.size
         return calls, PER_CALL * len(calls) + math.prod(shape) * (kernel.cost + len(inputs + outputs)) / 2

@@ -21,6 +21,7 @@ from .instructions import BY_LANE, FLOATS, LANES, TEMPLATES, library_calls, spla
 MAX_COMPILED = 1200  # operations; a longer program is interpreted, which costs less than compiling it
 # In nanoseconds for all lanes, roughly.
 PER_OPERATION, PER_INTERPRETED, PER_SERIES, PER_LIBRARY_CALL = 0.6, 3.0, 10, 60
+WORTH_OPTIMISING = 1e6  # nanoseconds over all bindings, most of which are called some dozens of times
 SERIES = (Op.EXP, Op.EXPM1, Op.LOG, Op.LOG1P, Op.TANH)
 COPY = Op.MID  # which in floats gives its operand
 _OPCODES = {op: k for k, op in enumerate(TEMPLATES)}
@@ -48,7 +49,10 @@ def as_float(node: Node) -> float:
 class Kernel:
     """Computes groups of output nodes from groups of input nodes. Each group is one array."""
 
-    def __init__(self, inputs: Sequence[Sequence[Node]], outputs: Sequence[Sequence[Node]]) -> None:
+    def __init__(
+        self, inputs: Sequence[Sequence[Node]], outputs: Sequence[Sequence[Node]], *, hot: bool = False
+    ) -> None:
+        """A `hot` kernel is optimised at once."""
         self.widths = [len(group) for group in (*inputs, *outputs)]
         given = {node for group in inputs for node in group}
         nodes = needed((node for group in outputs for node in group), stop=given)
@@ -59,12 +63,22 @@ class Kernel:
         self.cost += sum(
             PER_SERIES * (node.op in SERIES) + PER_LIBRARY_CALL * (node.op in BY_LANE) for node in operations
         )
+        self._optimised_from = 0 if hot or self.size > MAX_COMPILED else WORTH_OPTIMISING
         self._tables: tuple[np.ndarray, ...] = ()
         if self.size <= MAX_COMPILED:
             body = _straight_line(inputs, outputs, constants, operations, set(nodes))
         else:
             body, self._tables = _interpreted(inputs, outputs, constants, operations)
-        self._function = compiled(_loop(len(self.widths), body))
+        self._source, self._bound_work = _loop(len(self.widths), body), 0.0
+        self._functions: dict[bool, Callable[..., None]] = {}
+
+    def _function(self, work: float) -> Callable[..., None]:
+        """Optimising takes over twice as long as compiling alone, so it waits until the kernel has had work."""
+        self._bound_work += work
+        optimised = self._bound_work > self._optimised_from
+        if optimised not in self._functions:
+            self._functions[optimised] = compiled(self._source, optimised=optimised)
+        return self._functions[optimised]
 
     def bind(self, *arrays: np.ndarray) -> Callable[[], None]:
         """A call of the kernel on these arrays. An axis of steps or groups of length 1 is repeated."""
@@ -74,7 +88,7 @@ class Kernel:
             dense = not x.size or (x.strides[3] == 8 and (width == 1 or x.strides[2] == 8 * LANES))
             assert x.dtype == float and x.shape[2:] == (width, LANES) and dense and steps * groups
             table += [x.ctypes.data, *(x.strides[k] if x.shape[k] > 1 else 0 for k in (0, 1))]
-        call = partial(self._function, (ctypes.c_int64 * len(table))(*table))
+        call = partial(self._function(steps * groups * self.cost), (ctypes.c_int64 * len(table))(*table))
         vars(call)["owners"] = arrays, self  # the table holds bare addresses
         return call
 

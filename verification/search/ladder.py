@@ -207,8 +207,7 @@ class Ladder:
         return found
 
     def _batch(self, points: Sequence[Point]) -> Batch:
-        given, rows = np.array([p.given for p in points]), np.array([p.rows for p in points])
-        return Batch(self.objective, given, rows, self.yardstick)
+        return Batch(self.objective, points, self.yardstick)
 
     def _note_instances(self, points: Sequence[Point]) -> None:
         if any(point.merit > INFEASIBLE for point in points):

@@ -130,22 +130,25 @@ class Objective:
         return (once + per_round * T * bool(self.states)) * (5 if gradient else 1) / LANES
 
 
-def packed(x: np.ndarray) -> np.ndarray:
-    """(lanes, steps, width) as the kernels want it. The last lane is repeated to fill its group."""
-    x = x[np.minimum(np.arange(len(x) + -len(x) % LANES), len(x) - 1)] if len(x) % LANES else x
-    return x.reshape(len(x) // LANES, LANES, *x.shape[1:]).transpose(2, 0, 3, 1).copy()
+def packed(runs: Sequence[np.ndarray]) -> np.ndarray:
+    """Arrays of (steps, width) as the kernels want them. The last is repeated to fill its group."""
+    groups, (steps, width) = -(-len(runs) // LANES), runs[0].shape
+    memory = aligned_zeros(groups, steps * width)  # a group is one stretch, which a run is quickly copied into
+    for k in range(groups * LANES):
+        memory[k // LANES, :, k % LANES] = runs[min(k, len(runs) - 1)].ravel()
+    return memory.reshape(groups, steps, width, LANES).swapaxes(0, 1)
 
 
-def unpacked(x: np.ndarray) -> np.ndarray:
-    return x.transpose(1, 3, 0, 2).reshape(x.shape[1] * LANES, x.shape[0], x.shape[2])
+def unpacked(x: np.ndarray, count: int) -> list[np.ndarray]:
+    return [x[:, k // LANES, :, k % LANES].copy() for k in range(count)]
 
 
 class Batch:
     """Points of one horizon, laid out for the kernels, with room for their results."""
 
-    def __init__(self, objective: Objective, given: np.ndarray, rows: np.ndarray, yardstick: int = 0) -> None:
-        self.objective, self.count, self.rounds = objective, len(given), rows.shape[1]
-        self.given, self.rows = packed(given[:, None]), packed(rows)
+    def __init__(self, objective: Objective, points: Sequence[Point], yardstick: int = 0) -> None:
+        self.objective, self.count, self.rounds = objective, len(points), len(points[0].rows)
+        self.given, self.rows = packed([p.given[None] for p in points]), packed([p.rows for p in points])
         for kernel, x in zip(objective.retractions, (self.given, self.rows), strict=True):
             if x.size:
                 kernel.bind(x, x)()
@@ -160,8 +163,9 @@ class Batch:
     def points(
         self, merits: np.ndarray, given: np.ndarray | None = None, rows: np.ndarray | None = None
     ) -> list[Point]:
-        given, rows = unpacked(self.given if given is None else given), unpacked(self.rows if rows is None else rows)
-        return [Point(given[k, 0].copy(), rows[k].copy(), float(merits.flat[k])) for k in range(self.count)]
+        givens = unpacked(self.given if given is None else given, self.count)
+        sequences = unpacked(self.rows if rows is None else rows, self.count)
+        return list(map(Point, (x[0] for x in givens), sequences, merits.ravel().tolist()))
 
     def _forward(self, states: np.ndarray) -> list[Callable[[], None]]:
         start, each_round, end = self.objective.forward

@@ -49,9 +49,10 @@ class Reactive:
         gain = noise.choice([1e9, 1e9, -1e9, 30, 3, 1, -1], n)
         offset = noise.choice([0, 0, 1], n) * noise.choice([0.5, 1e-6, -1e-6, noise.uniform(-1, 1)], n)
         rules = np.stack([noise.choice([0.01, 0.01, 1], n), gain, noise.choice([0, several], n), offset], axis=1)
-        given = np.stack([p.given for p in points])
-        batch = Batch(self.objective, given, np.stack([p.rows for p in points]))
+        batch = Batch(self.objective, points)
         states = batch.room(width(self.objective.states))
         self.objective.forward[0].bind(batch.given, batch.options, batch.constants, states)()
-        self.kernel.bind(batch.constants, batch.t, batch.rows, states, packed(rules[:, None]), batch.rows, states)()
-        return list(map(Point, given, np.nan_to_num(unpacked(batch.rows))))
+        self.kernel.bind(
+            batch.constants, batch.t, batch.rows, states, packed(list(rules[:, None])), batch.rows, states
+        )()
+        return [Point(p.given, rows) for p, rows in zip(points, unpacked(np.nan_to_num(batch.rows), n), strict=True)]

@@ -1,27 +1,26 @@
-"""Scripts: short programs, drawn by Hypothesis, that expand to sequences of any length and width."""
+"""Scripts: short programs that expand to sequences of any length and width.
 
-import hashlib
-import json
-import os
-import subprocess
-import sys
-import tempfile
+The search draws them by its seed. `regretcheck.strategies` lets Hypothesis draw and shrink the same scripts.
+"""
+
+import random
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib.metadata import version
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from regretcheck.verification.storage import cached
-
-from . import recipes
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
 SCRIPTS = 48  # for one seed; about as many as a first sweep uses
+
+# Each table has the plainest entry first, which is what Hypothesis shrinks towards.
+EDGES = (1.0, -1.0, 0.0, 1.0, -1.0, 0.5, -0.5, 1.0, -1.0, 0.25, -0.75, 0.02, -0.98, 0.98, -0.1, 0.75)
+SCALES = (1.0, 1.0, 1.0, 1.0, 0.5, 0.1, 0.01, 1e-4)
+DECAYS = (0, 0, 0, 0, 0, 0.5, 1, 0)  # those of the usual step sizes
+SHARES = 8  # powers of 2, so one phase can be a hundred times as long as another
+LONGEST_PATTERN, MOST_BLOCKS, MOST_EXTRA_DIMENSIONS = 4, 3, 7
+# Draws are what Hypothesis spends its time on, so one draw gives a whole vector, by Knuth's multiplicative hash.
+CODES, HASH, WIDTH = 2**16, 2654435761, 7
+
+Below = Callable[[int], int]  # draws one of 0, ..., n - 1
 
 
 @dataclass(frozen=True)
@@ -57,30 +56,22 @@ class Script:
         return rows
 
 
-def _script(recipe: recipes.Recipe) -> Script:
-    horizon, extra_dimensions, parameters, blocks = recipe
-    return Script(horizon, extra_dimensions, parameters, tuple(Block(*block) for block in blocks))
+def script(below: Below, max_horizon: int = 100) -> Script:
+    """Where every draw is 0, it is one round of one constant block."""
+
+    def vector() -> tuple[float, ...]:
+        code = below(CODES) * HASH
+        return tuple(EDGES[code // len(EDGES) ** k % len(EDGES)] for k in range(WIDTH))
+
+    def block() -> Block:
+        pattern = tuple(vector() for _ in range(1 + below(LONGEST_PATTERN)))
+        return Block(pattern, below(SHARES), SCALES[below(len(SCALES))], DECAYS[below(len(DECAYS))])
+
+    horizon, extra_dimensions = 1 + below(max_horizon), below(1 + MOST_EXTRA_DIMENSIONS)
+    return Script(horizon, extra_dimensions, vector(), tuple(block() for _ in range(1 + below(MOST_BLOCKS))))
 
 
-def scripts(max_horizon: int) -> "SearchStrategy[Script]":
-    return recipes.recipes(max_horizon).map(_script)
-
-
-@lru_cache(maxsize=16)
 def drawn_scripts(seed: int) -> list[Script]:
-    """They suit every claim, so they are drawn once and kept."""
-    source = f"{seed} {SCRIPTS} {version('hypothesis')}".encode() + Path(recipes.__file__).read_bytes()
-    name = f"scripts-{hashlib.sha256(source).hexdigest()[:32]}.json"
-    return list(map(_script, json.loads(cached(name, lambda: _draw(seed)))))
-
-
-def _draw(seed: int) -> bytes:
-    """In a process of its own, since Hypothesis's profile and folder are global, and belong to the user's tests."""
-    command = [sys.executable, "-I", recipes.__file__, str(int(seed)), str(SCRIPTS), *map(str, sys.path)]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HYPOTHESIS_")}
-    with tempfile.TemporaryDirectory() as folder:  # even with no database, Hypothesis writes a cache
-        environment["HYPOTHESIS_STORAGE_DIRECTORY"] = folder
-        ran = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
-    if ran.returncode:
-        raise RuntimeError(f"Hypothesis could not draw the search's scripts:\n{ran.stderr.decode(errors='replace')}")
-    return ran.stdout
+    """The plainest script, and random ones."""
+    below = random.Random(f"scripts {seed}").randrange
+    return [script(lambda n: 0), *(script(below) for _ in range(SCRIPTS - 1))]

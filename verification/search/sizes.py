@@ -16,7 +16,7 @@ from regretcheck.verification.graph.nodes import Node, Tape, Untraceable, needed
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.tracing import formulas
 
-from .objective import packed, unpacked
+from .objective import packed
 
 MAX_SEARCHED_ROUNDS = 10**6
 LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, *(2**k for k in range(6, 19)))
@@ -71,10 +71,10 @@ class Sizes:
         """Which rows of a table of sizes satisfy the hypotheses."""
         if self._kernel is None or not len(table):
             return np.ones(len(table), dtype=bool)
-        sizes = packed(table[:, None].astype(float))
+        sizes = packed([table])  # as the steps of one run
         verdicts = np.zeros((*sizes.shape[:2], 1, sizes.shape[3]))
         self._kernel.bind(sizes, verdicts)()
-        return unpacked(verdicts)[: len(table), 0, 0] == 1
+        return verdicts[:, 0, 0, 0] == 1
 
     def _candidates(self, name: str) -> list[int]:
         size = self.ranges[name]

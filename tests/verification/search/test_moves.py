@@ -1,9 +1,5 @@
 """Each move of the search on its own, and what the search does with its own state."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -58,16 +54,3 @@ def test_the_adversary_drops_the_violations_that_were_cleared(keep):
         ladder, T = next((ladder, T) for ladder, T in visits if ladder.violations(T))
         next(visits)
     assert bool(ladder.violations(T)) == keep
-
-
-def test_scripts_are_drawn_without_touching_the_users_hypothesis(tmp_path):
-    (tmp_path / "hypothesis.py").write_text("raise SystemExit('the wrong module')")
-    code = "from regretcheck.verification.search.scripts import drawn_scripts; print(drawn_scripts(7))"
-
-    def drawn(cache):
-        environment = os.environ | {"REGRETCHECK_CACHE": str(tmp_path / cache)}
-        command = [sys.executable, "-B", "-c", code]
-        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True).stdout
-
-    assert drawn("first") == drawn("second") != b""
-    assert {path.name for path in tmp_path.iterdir()} == {"hypothesis.py", "first", "second"}

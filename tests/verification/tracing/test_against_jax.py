@@ -86,15 +86,15 @@ def compare(program, expected):
     seen, wrong = Counter(), []
     with ctx.workprec(200):
         machine = Machine(program, outputs, Balls(200))
-        for point, searched, values in zip(POINTS, unpacked(in_floats)[:, 0], expected, strict=False):
+        for point, searched, values in zip(POINTS, unpacked(in_floats, len(POINTS)), expected, strict=False):
             list(machine.run(Witness({}, {name: np.frompyfunc(Fraction, 1, 1)(x) for name, x in point.items()})))
             for entry, (found, wanted) in enumerate(zip(machine.entries(outputs), values, strict=True)):
                 kind = judged(found, wanted)
-                if kind == "right" and not np.isclose(searched[entry], wanted, 1e-7, 1e-9, equal_nan=True):
+                if kind == "right" and not np.isclose(searched[0, entry], wanted, 1e-7, 1e-9, equal_nan=True):
                     kind = "wrong"
                 seen[kind] += 1
                 if kind == "wrong":
-                    wrong.append(f"at {point}[{entry}]: {found} and {searched[entry]}, not {wanted}")
+                    wrong.append(f"at {point}[{entry}]: {found} and {searched[0, entry]}, not {wanted}")
     return seen, wrong
 
 
