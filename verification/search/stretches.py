@@ -1,5 +1,6 @@
 """A sequence at another length. The worst case of one horizon is mostly that of another, with some parts longer."""
 
+import statistics
 from itertools import pairwise
 
 import numpy as np
@@ -17,11 +18,6 @@ def resampled(rows: np.ndarray, T: int, period: int) -> np.ndarray:
     return rows[(steps // period * periods // max(wanted, 1)) * period + steps % period]
 
 
-def tiled(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
-    """The whole sequence again and again, for a learner that it leaves as it found it."""
-    return rows[np.arange(T) % len(rows)]
-
-
 FEWEST_FOR_CYCLES = 4  # rounds; fewer hold no two oscillations
 DRIFT = 4  # times the median length; a longer piece is no oscillation
 DRIFT_POWERS = (0.5, 0.75, 1, 1)  # of the growth: with steps of 1/sqrt(T), crossing a domain takes sqrt(T) rounds
@@ -34,7 +30,7 @@ def by_cycles(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
         return by_zones(dice, rows, T)
     firsts = _upward_crossings(dice, rows)
     lengths = np.diff(firsts, append=len(rows))
-    drifts = lengths > (DRIFT * np.median(lengths) if len(lengths) > 2 else 2)
+    drifts = lengths > (DRIFT * statistics.median(lengths.tolist()) if len(lengths) > 2 else 2)
     growth = (T / len(rows)) ** dice.choice(DRIFT_POWERS)
     new_lengths = np.where(drifts, np.ceil(lengths * growth), lengths).astype(int)
     # The oscillations fill what the drifts leave, each copied about equally often.
@@ -60,10 +56,7 @@ def _upward_crossings(dice: Dice, rows: np.ndarray) -> np.ndarray:
 
 
 CUTS = (0, 1, 1, 2, 2)  # so there is at most an opening, a middle and an ending
-AT_A_SEAM = 0.6  # the chance that one cut is where the pattern changes
-SEAM_LAGS = (1, 2, 2, 2, 3, 4)
 ZONE_POWERS, STEEPEST_POWER = (0, 0.5, 1, 1), 1.5  # a zone lasts a fixed time, sqrt(T), a share of T, or any power
-FADING, ZONE_FADES = 0.25, (0.5, 1)  # the chance that a zone keeps its sum of squares or its sum, and not its size
 RAMPING = 0.15  # the chance that the result is ramped
 
 
@@ -79,30 +72,13 @@ def by_zones(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
         lengths.append(max(1, len(zone) + period * periods))
     longest = max(range(len(zones)), key=lambda k: len(zones[k]))
     lengths[longest] = max(0, lengths[longest] + T - sum(lengths))
-    pieces = []
-    for zone, length in zip(zones, lengths, strict=True):
-        piece = resampled(zone, length, period)
-        if length and len(zones) > 1 and dice.chance(FADING):
-            piece = piece * (len(zone) / length) ** dice.choice(ZONE_FADES)
-        pieces.append(piece)
-    result = np.concatenate(pieces)[:T]
+    result = np.concatenate([resampled(zone, n, period) for zone, n in zip(zones, lengths, strict=True)])[:T]
     return ramped(dice, result) if dice.chance(RAMPING) else result
 
 
 def _zones(dice: Dice, rows: np.ndarray) -> list[np.ndarray]:
     cuts = [dice.choice(dice.span(len(rows))) for _ in range(dice.choice(CUTS))]
-    if cuts and dice.chance(AT_A_SEAM):
-        cuts[0] = _seam(dice, rows)
     return [zone for first, last in pairwise([0, *sorted(cuts), len(rows)]) if len(zone := rows[first:last])]
-
-
-def _seam(dice: Dice, rows: np.ndarray) -> int:
-    """A round at which one pattern gives way to another."""
-    lag = dice.choice(SEAM_LAGS)
-    change = np.cumsum(((rows[lag:] - rows[:-lag]) ** 2).sum(axis=1))
-    if not len(change) or not change[-1]:
-        return dice.randint(0, len(rows))
-    return int(np.searchsorted(change, dice.random() * change[-1])) + dice.randint(1, lag)
 
 
 LOWERING, LOWERED = 0.4, (0.7, 0.4)  # the chance of scaling down throughout, which leaves room to grow
@@ -117,4 +93,4 @@ def ramped(dice: Dice, rows: np.ndarray) -> np.ndarray:
     return rows * (ramp / ramp.max())[:, None]
 
 
-STRETCHES = {tiled: 0.04, by_cycles: 0.36, by_zones: 0.6}
+STRETCHES = {by_cycles: 0.4, by_zones: 0.6}
