@@ -21,6 +21,7 @@ from regretcheck import Box, Claim, Experts, Interval, Learner, OnlineLinear, ca
 from regretcheck.bounds.catalogue import claims
 from regretcheck.verification.budget import SECOND, Budget
 from regretcheck.verification.search import adversary, jumps, ladder, moves, schedule, starts, stretches, styles, visit
+from regretcheck.verification.tracing.programs import Programs
 
 LIMIT = 1.25  # seconds of work for one run: half of the default effort
 MISSED = 2 * LIMIT  # the cost of a run that finds nothing
@@ -133,20 +134,27 @@ def tasks():
     return {"tight": tight, "false": false, "planted": planted()}
 
 
+class KeptPrograms(Programs):
+    """One program for each choice of sizes, so that its kernels can be kept too."""
+
+    def __call__(self, sizes):
+        return self.fixed(sizes)
+
+
 @contextmanager
 def compiled_once():
     """Every run is still charged for compiling, but programs and kernels are made only for the first."""
-    trace, objective, programs = adversary.Program, ladder.Objective, {}
+    objective, programs = ladder.Objective, {}
 
-    def program(claim, sizes):
-        if (key := (id(claim), *sizes.items())) not in programs:
-            programs[key] = trace(claim, sizes)
-        return programs[key]
+    def programs_of(claim):
+        if id(claim) not in programs:
+            programs[id(claim)] = KeptPrograms(claim)
+        return programs[id(claim)]
 
     objectives = cache(objective)
     kept = {name: cache(getattr(ladder, name)) for name in ("Ascent", "Reactive")}
     with (
-        patch.object(adversary, "Program", program),
+        patch.object(adversary, "Programs", programs_of),
         patch.multiple(ladder, Objective=lambda program, on_sizes: objectives(program, tuple(on_sizes)), **kept),
     ):
         yield

@@ -116,3 +116,67 @@ def weighted_mean(x):
         w = 1 / (1 + exp(min((first - second) / 2, 700.0)))
         loss, first, second = loss + (w * a + (1 - w) * b) ** 2, first + a * a, second + b * b
     return (loss - min(first, second)) / (2 * log(2))
+
+
+def _mass(row):
+    """A point inside the simplex."""
+    return (row + 1.000001) / (row + 1.000001).sum()
+
+
+def portfolio(x):
+    """Exponentiated gradient with price relatives in [1/2, 1]. Row 0 is the comparator."""
+    T, N = x.shape[0] - 1, x.shape[1]
+    u, w, eta, regret = _mass(x[0]), x[0] * 0 + 1, sqrt(2 * log(N) / T), 0.0
+    for t in range(1, T + 1):
+        ours = theirs = total = 0.0
+        for i in range(N):
+            price = 0.75 + x[t, i] / 4
+            ours, theirs, total = ours + w[i] * price, theirs + u[i] * price, total + w[i]
+        regret += log(theirs * total / ours)
+        for i in range(N):
+            w[i] *= exp(eta * (0.75 + x[t, i] / 4) * total / ours) / total
+    return regret / sqrt(2 * T * log(N))
+
+
+def experts_by_descent(x):
+    """Gradient descent on the simplex, from row 0, with losses in [0, 1]."""
+    T, N = x.shape[0] - 1, x.shape[1]
+    w, totals, eta, loss = _mass(x[0]), x[0] * 0, sqrt(2 / (N * T)), 0.0
+    for t in range(1, T + 1):
+        for i in range(N):
+            z = (x[t, i] + 1) / 2
+            loss, totals[i], w[i] = loss + w[i] * z, totals[i] + z, w[i] - eta * z
+        shift = -2.0
+        for _ in range(N):  # Michelot's projection
+            mass, count = -1.0, 0
+            for i in range(N):
+                if w[i] > shift:
+                    mass, count = mass + w[i], count + 1
+            shift = mass / count
+        for i in range(N):
+            w[i] = max(w[i] - shift, 0.0)
+    return (loss - totals.min()) / sqrt(2 * N * T)
+
+
+def _regression(x, clipped):
+    """Two features in the unit ball and a label, with L_0 = I, against 2 ln(1 + T/2)."""
+    T = x.shape[0]
+    a = c = 1.0
+    b = s0 = s1 = regret = 0.0
+    for t in range(T):
+        size = max(1.0, sqrt(x[t, 0] ** 2 + x[t, 1] ** 2))
+        x0, x1, y = x[t, 0] / size, x[t, 1] / size, (x[t, 2] + 1) / 2 if clipped else x[t, 2]
+        before = (x0 * (c * s0 - b * s1) + x1 * (a * s1 - b * s0)) / (a * c - b * b)
+        a, b, c = a + x0 * x0, b + x0 * x1, c + x1 * x1
+        after = (x0 * (c * s0 - b * s1) + x1 * (a * s1 - b * s0)) / (a * c - b * b)
+        p = min(max(before, 0.0), 1.0) if clipped else after
+        regret, s0, s1 = regret + (y - p) ** 2 - y * y, s0 + y * x0, s1 + y * x1
+    return (regret + (c * s0 * s0 - 2 * b * s0 * s1 + a * s1 * s1) / (a * c - b * b)) / (2 * log(1 + T / 2))
+
+
+def clipped_ridge(x):
+    return _regression(x, True)
+
+
+def vovk_azoury_warmuth(x):
+    return _regression(x, False)

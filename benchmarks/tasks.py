@@ -35,4 +35,13 @@ TASKS = {
     ),
     "AdaHedge, T = 1000": Task("adahedge-regret-horizon", {"T": 1000, "N": 2}, "adahedge", (1000, 1)),
     "weighted mean, T = 300": Task("vovk-square-regret", {"T": 300, "N": 2, "eta": "1/2"}, "weighted_mean", (300, 3)),
+    # No part of the search was chosen or tuned on these.
+    "EG portfolio, T = 200": Task("eg-regret-portfolio", {"T": 200, "N": 3, "r": "1/2"}, "portfolio", (201, 3)),
+    "OGD on experts, T = 300": Task("ogd-experts", {"T": 300, "N": 3}, "experts_by_descent", (301, 3)),
+    "clipped ridge, T = 200": Task(
+        "clipped-ridge-dim", {"T": 200, "d": 2, "B": 1, "M": 1, "lam": 1}, "clipped_ridge", (200, 3)
+    ),
+    "VAW, T = 100": Task(
+        "vaw-regret-dim", {"T": 100, "d": 2, "X": 1, "Y": 1, "lam": 1}, "vovk_azoury_warmuth", (100, 3)
+    ),
 }

@@ -85,7 +85,8 @@ class Ascent:
         settings, bests = np.zeros((2, 1, shape[0], 2, LANES)), []
         calls: list[Callable[[], None]] = []
         for k, (x, gradient) in enumerate([(batch.given, batch.d_given), (batch.rows, batch.d_rows)]):
-            m, v, best, before = np.zeros_like(x), np.zeros_like(x), x.copy(), np.zeros_like(x[:1])
+            m, v, best, before = (batch.room(x.shape[2], steps) for steps in (len(x), len(x), len(x), 1))
+            best[...] = x
             free, coupling = np.ones((1, 1, *x.shape[2:])), (k * couplings).reshape(1, -1, 1, LANES).copy()
             if frozen is not None and not k:
                 free[0, 0, frozen] = 0

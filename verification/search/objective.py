@@ -210,7 +210,11 @@ class Batch:
             self.room(width(objective.states)),
             self.room(1),
         )
-        self.d_given, self.d_rows, self.penalty = np.zeros_like(self.given), np.zeros_like(self.rows), self.room(1)
+        self.d_given, self.d_rows, self.penalty = (
+            self.room(self.given.shape[2]),
+            self.room(self.rows.shape[2], self.rounds),
+            self.room(1),
+        )
         sums = d_constants, d_states, noise
         calls = [*self._forward(states), end.bind(self.constants, states[-1:], self.penalty, *sums)]
         if states.size:

@@ -52,7 +52,9 @@ class Script:
         for block, first, last in zip(self.blocks, [0, *ends], ends, strict=False):
             pattern = np.array(block.pattern)[:, np.arange(width) % len(block.pattern[0])]
             steps = np.arange(last - first)
-            rows[first:last] = pattern[steps % len(pattern)] * (block.scale * (steps[:, None] + 1.0) ** -block.decay)
+            rows[first:last] = pattern.take(steps % len(pattern), axis=0) * (
+                block.scale * (steps[:, None] + 1.0) ** -block.decay
+            )
         return rows
 
 

@@ -34,7 +34,7 @@ def values(dice: Dice, shape: tuple[int, ...], typical: np.ndarray) -> np.ndarra
 
 def repeated(dice: Dice, period: int, T: int, typical: np.ndarray) -> np.ndarray:
     """So many random rounds, over and over."""
-    return values(dice, (period, len(typical)), typical)[np.arange(T) % period]
+    return values(dice, (period, len(typical)), typical).take(np.arange(T) % period, axis=0)
 
 
 PERIODS = (1, 1, 2, 2, 3, 4, 5)  # the classical lower bounds hold still or alternate

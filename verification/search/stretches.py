@@ -13,9 +13,9 @@ PERIODS = (1, 1, 2, 2, 2, 2, 3, 4, 4, 6, 8, 12, 16)  # guesses at a sequence's o
 def resampled(rows: np.ndarray, T: int, period: int) -> np.ndarray:
     """By repeating or dropping whole periods all along it."""
     period = min(period, len(rows))
-    steps = np.arange(T)
     periods, wanted = len(rows) // period, -(-T // period)
-    return rows[(steps // period * periods // max(wanted, 1)) * period + steps % period]
+    firsts = np.arange(wanted) * periods // max(wanted, 1) * period
+    return rows.take((firsts[:, None] + np.arange(period)).ravel()[:T], axis=0)
 
 
 FEWEST_FOR_CYCLES = 4  # rounds; fewer hold no two oscillations
@@ -44,8 +44,8 @@ def by_cycles(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
     piece = np.repeat(pieces, sizes)
     within = np.arange(len(piece)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     fades = (lengths / new_lengths) ** dice.choice(DRIFT_FADES)
-    result = rows[firsts[piece] + within * lengths[piece] // new_lengths[piece]] * fades[piece, None]
-    return result[np.minimum(np.arange(T), len(result) - 1)]
+    result = rows.take(firsts[piece] + within * lengths[piece] // new_lengths[piece], axis=0) * fades[piece, None]
+    return result.take(np.arange(T), axis=0, mode="clip")
 
 
 def _upward_crossings(dice: Dice, rows: np.ndarray) -> np.ndarray:
