@@ -46,7 +46,7 @@ def scripted(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
 
 
 def independent(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
-    return values(dice, (T, len(space.row)), space.typical[1])
+    return values(dice, (T, space.width), space.typical[1])
 
 
 def periodic(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
