@@ -50,6 +50,8 @@ SWITCHES = {
     "start: best neighbour": constants(visit, BEST_NEIGHBOUR=0),
     "start: guests": constants(adversary, GUEST_COPIES=0),
     **each_of("stretch", stretches.STRETCHES),
+    "stretch: seams": constants(stretches, AT_A_SEAM=0),
+    "stretch: fading": constants(stretches, FADING=0),
     "stretch: ramping": constants(stretches, RAMPING=0),
     "stretch: parameters follow": constants(moves, FOLLOWING=0, FOLLOWING_WITHOUT_ROWS=0),
     "jumps: all": constants(visit, _evolved=lambda ladder, elite, *_: elite),

@@ -56,7 +56,10 @@ def _upward_crossings(dice: Dice, rows: np.ndarray) -> np.ndarray:
 
 
 CUTS = (0, 1, 1, 2, 2)  # so there is at most an opening, a middle and an ending
+AT_A_SEAM = 0.6  # the chance that one cut is where the pattern changes, so that a lone spike is not repeated
+SEAM_LAGS = (1, 2, 2, 2, 3, 4)
 ZONE_POWERS, STEEPEST_POWER = (0, 0.5, 1, 1), 1.5  # a zone lasts a fixed time, sqrt(T), a share of T, or any power
+FADING, ZONE_FADES = 0.25, (0.5, 1)  # the chance that a zone keeps its sum of squares or its sum, and not its size
 RAMPING = 0.15  # the chance that the result is ramped
 
 
@@ -72,13 +75,30 @@ def by_zones(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
         lengths.append(max(1, len(zone) + period * periods))
     longest = max(range(len(zones)), key=lambda k: len(zones[k]))
     lengths[longest] = max(0, lengths[longest] + T - sum(lengths))
-    result = np.concatenate([resampled(zone, n, period) for zone, n in zip(zones, lengths, strict=True)])[:T]
+    pieces = []
+    for zone, length in zip(zones, lengths, strict=True):
+        piece = resampled(zone, length, period)
+        if length and len(zones) > 1 and dice.chance(FADING):
+            piece = piece * (len(zone) / length) ** dice.choice(ZONE_FADES)
+        pieces.append(piece)
+    result = np.concatenate(pieces)[:T]
     return ramped(dice, result) if dice.chance(RAMPING) else result
 
 
 def _zones(dice: Dice, rows: np.ndarray) -> list[np.ndarray]:
     cuts = [dice.choice(dice.span(len(rows))) for _ in range(dice.choice(CUTS))]
+    if cuts and dice.chance(AT_A_SEAM):
+        cuts[0] = _seam(dice, rows)
     return [zone for first, last in pairwise([0, *sorted(cuts), len(rows)]) if len(zone := rows[first:last])]
+
+
+def _seam(dice: Dice, rows: np.ndarray) -> int:
+    """A round at which one pattern gives way to another."""
+    lag = dice.choice(SEAM_LAGS)
+    change = np.cumsum(((rows[lag:] - rows[:-lag]) ** 2).sum(axis=1))
+    if not len(change) or not change[-1]:
+        return dice.randint(0, len(rows))
+    return int(np.searchsorted(change, dice.random() * change[-1])) + dice.randint(1, lag)
 
 
 LOWERING, LOWERED = 0.4, (0.7, 0.4)  # the chance of scaling down throughout, which leaves room to grow
