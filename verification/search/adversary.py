@@ -12,7 +12,7 @@ from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.tracing.tracer import NeedsFixedHorizon, Program
 
 from . import schedule
-from .ladder import NOISE, PER_COMPILED_OPERATION, Ladder
+from .ladder import NOISE, PER_COMPILED_OPERATION, Ladder, Rung
 from .schedule import Schedule
 from .scripts import drawn_scripts
 from .sizes import GROWTH, Sizes
@@ -170,16 +170,18 @@ class Adversary:
             rung = ladder.rungs.get(T)
             # What was just gained below may carry over to a stale rung.
             share = plan.weight(T) * (1 if gained and growing else schedule.freshness(rung))
-            if owed or rung is None or share * work >= LEAST_USEFUL * least:
-                budget.report(", ".join(f"{name} = {n}" for name, n in ({"T": T} | ladder.program.sizes).items()))
-                rung = visit(ladder, T, min(share * work, budget.left), self._guests(ladder, T), budget.out_of_time)
-                gained, visited = not rung.stale, True
-            else:
-                visited = False
+            due = owed or rung is None or share * work >= LEAST_USEFUL * least
+            if due:
+                gained = not self._visit(ladder, T, share * work).stale
             if T in plan.rungs:
-                merits.append(rung.merit)
-            if visited and T in plan.covered:
+                merits.append(ladder.rungs[T].merit)
+            if due and T in plan.covered:
                 yield ladder, T
+
+    def _visit(self, ladder: Ladder, T: int, work: float) -> Rung:
+        budget = self.budget
+        budget.report(", ".join(f"{name} = {n}" for name, n in ({"T": T} | ladder.program.sizes).items()))
+        return visit(ladder, T, min(work, budget.left), self._guests(ladder, T), budget.out_of_time)
 
     def _schedule(self, ladder: Ladder, sweep: int) -> Schedule:
         rungs = self._rungs(ladder)

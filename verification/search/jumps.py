@@ -35,22 +35,6 @@ def rescale(dice: Dice, block: Block) -> None:
     block.entries[:] *= dice.log_uniform(*FAR_FACTORS) if dice.chance(FAR_RESCALING) else dice.gauss(1, NEAR_SPREAD)
 
 
-def shift(dice: Dice, block: Block) -> None:
-    """Earlier or later, mostly by one round, which mends a pattern that is out of phase."""
-    by = dice.choice((1, -1, dice.randint(0, len(block.entries))))
-    block.entries[:] = np.roll(block.entries, by, axis=0)
-
-
-def rotate(dice: Dice, block: Block) -> None:
-    """Each coordinate takes its neighbour's values, so another expert leads."""
-    block.entries[:] = np.roll(block.entries, 1, axis=1)
-
-
-def reverse(dice: Dice, block: Block) -> None:
-    """The same sums, met in the other order."""
-    block.entries[:] = block.entries[::-1]
-
-
 def spread(dice: Dice, block: Block) -> None:
     """Continue the pattern from just before the block, just after it, or anywhere, in phase."""
     T = len(block.rows)
@@ -85,7 +69,7 @@ def jitter(dice: Dice, block: Block) -> None:
     block.entries[:] += dice.noise.normal(0, dice.log_uniform(*JITTERS), block.entries.shape)
 
 
-JUMPS = {flip: 1, rescale: 1, shift: 1, rotate: 0.5, reverse: 0.5, spread: 2, ramp: 1, snap: 1, refill: 1, jitter: 1}
+JUMPS = {flip: 1, rescale: 1, spread: 2, ramp: 1, snap: 1, refill: 1, jitter: 1}
 
 
 def redrawn(dice: Dice, given: np.ndarray, typical: np.ndarray) -> np.ndarray:

@@ -20,8 +20,7 @@ FOLLOWED_POWERS = (0.5, 1, 2)
 NUDGING = 0.25  # the chance that a child has other parameters
 ONLY_NUDGING = 0.6  # and then, that it has the same sequence
 NUDGED_SHARES = (0, 0.3, 1)  # of the parameters, beside one that always is
-REZONING = 0.23  # the chance that the seams of a sequence move, in place of a jump
-ONE_COLUMN = 0.2  # the chance that a jump changes one coordinate, and not a whole input or all of them
+REZONING = 0.23  # the chance that the zones of a sequence are resized, in place of a jump
 
 FILLS = (None, 0, 0, 1, -1)  # for the entries that a larger dimension adds; None copies old ones
 
@@ -35,7 +34,7 @@ class Moves:
         return starts.fresh(self.dice, self.space, self.scripts, T)
 
     def stretched(self, point: Point, T: int) -> Point:
-        """The point at another horizon, or with its seams moved at the same one."""
+        """The point at another horizon, or with its zones resized at the same one."""
         dice, given, rows = self.dice, point.given, point.rows
         if len(rows) == T:
             return Point(given, by_zones(dice, rows, T))
@@ -63,11 +62,7 @@ class Moves:
 
     def _jumped(self, rows: np.ndarray) -> np.ndarray:
         dice, rows = self.dice, rows.copy()
-        if dice.chance(ONE_COLUMN):
-            column = dice.randrange(rows.shape[1])
-            columns = slice(column, column + 1)
-        else:
-            columns = dice.choice(self._columns)
+        columns = dice.choice(self._columns)  # those of one input, or all
         dice.pick(JUMPS)(dice, Block(rows[:, columns], self.space.typical[1][columns], *dice.span(len(rows))))
         return rows
 

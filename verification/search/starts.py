@@ -38,7 +38,6 @@ def repeated(dice: Dice, period: int, T: int, typical: np.ndarray) -> np.ndarray
 
 
 PERIODS = (1, 1, 2, 2, 3, 4, 5)  # the classical lower bounds hold still or alternate
-FAINT, FAINTEST = 0.2, 1e-4  # the chance that one input is far smaller than the others, and how far
 
 
 def scripted(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
@@ -47,17 +46,11 @@ def scripted(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
 
 
 def independent(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
-    return _one_faint(dice, space, repeated(dice, T, T, space.typical[1]))
+    return values(dice, (T, len(space.row)), space.typical[1])
 
 
 def periodic(dice: Dice, space: Space, script: Script, T: int) -> np.ndarray:
-    return _one_faint(dice, space, repeated(dice, dice.choice(PERIODS), T, space.typical[1]))
-
-
-def _one_faint(dice: Dice, space: Space, rows: np.ndarray) -> np.ndarray:
-    if rows.size and dice.chance(FAINT):
-        rows[:, dice.choice(space.of(each_round=True)).columns] *= dice.log_uniform(FAINTEST, 1)
-    return rows
+    return repeated(dice, dice.choice(PERIODS), T, space.typical[1])
 
 
 SEQUENCES = {scripted: 0.4, independent: 0.25, periodic: 0.35}

@@ -1,5 +1,6 @@
 """A sequence at another length. The worst case of one horizon is mostly that of another, with some parts longer."""
 
+import statistics
 from itertools import pairwise
 
 import numpy as np
@@ -17,11 +18,6 @@ def resampled(rows: np.ndarray, T: int, period: int) -> np.ndarray:
     return rows[(steps // period * periods // max(wanted, 1)) * period + steps % period]
 
 
-def tiled(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
-    """The whole sequence again and again, for a learner that it leaves as it found it."""
-    return rows[np.arange(T) % len(rows)]
-
-
 FEWEST_FOR_CYCLES = 4  # rounds; fewer hold no two oscillations
 DRIFT = 4  # times the median length; a longer piece is no oscillation
 DRIFT_POWERS = (0.5, 0.75, 1, 1)  # of the growth: with steps of 1/sqrt(T), crossing a domain takes sqrt(T) rounds
@@ -34,7 +30,7 @@ def by_cycles(dice: Dice, rows: np.ndarray, T: int) -> np.ndarray:
         return by_zones(dice, rows, T)
     firsts = _upward_crossings(dice, rows)
     lengths = np.diff(firsts, append=len(rows))
-    drifts = lengths > (DRIFT * np.median(lengths) if len(lengths) > 2 else 2)
+    drifts = lengths > (DRIFT * statistics.median(lengths.tolist()) if len(lengths) > 2 else 2)
     growth = (T / len(rows)) ** dice.choice(DRIFT_POWERS)
     new_lengths = np.where(drifts, np.ceil(lengths * growth), lengths).astype(int)
     # The oscillations fill what the drifts leave, each copied about equally often.
@@ -60,7 +56,7 @@ def _upward_crossings(dice: Dice, rows: np.ndarray) -> np.ndarray:
 
 
 CUTS = (0, 1, 1, 2, 2)  # so there is at most an opening, a middle and an ending
-AT_A_SEAM = 0.6  # the chance that one cut is where the pattern changes
+AT_A_SEAM = 0.6  # the chance that one cut is where the pattern changes, so that a lone spike is not repeated
 SEAM_LAGS = (1, 2, 2, 2, 3, 4)
 ZONE_POWERS, STEEPEST_POWER = (0, 0.5, 1, 1), 1.5  # a zone lasts a fixed time, sqrt(T), a share of T, or any power
 FADING, ZONE_FADES = 0.25, (0.5, 1)  # the chance that a zone keeps its sum of squares or its sum, and not its size
@@ -117,4 +113,4 @@ def ramped(dice: Dice, rows: np.ndarray) -> np.ndarray:
     return rows * (ramp / ramp.max())[:, None]
 
 
-STRETCHES = {tiled: 0.04, by_cycles: 0.36, by_zones: 0.6}
+STRETCHES = {by_cycles: 0.4, by_zones: 0.6}

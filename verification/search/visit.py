@@ -20,7 +20,7 @@ BEST_NEIGHBOUR = 5  # extra chances that a neighbouring rung's best point has of
 
 # Jumps.
 PARENT_GREED = 3  # the best of six is then the parent of over half of the children
-FEWEST_BROODS = 2  # groups of lanes in a generation; fewer do not repay the cost of a batch
+FEWEST_GROUPS = 2  # groups of lanes in a generation; fewer do not repay the cost of a batch
 
 # Climbs.
 USUAL_STEPS, MOST_STEPS = 100, 6000  # a climb has seldom more to gain by then
@@ -91,7 +91,7 @@ def _evolved(ladder: Ladder, elite: list[Point], moves: int, stop: Stop) -> list
     """Generations of random jumps, each keeping the best: the search that needs no gradient."""
     T, dice = len(elite[0].rows), ladder.moves.dice
     # A generation has about four times as many children as there are generations.
-    groups = max(FEWEST_BROODS, int(math.sqrt(max(moves, 0)) / 2))
+    groups = max(FEWEST_GROUPS, int(math.sqrt(max(moves, 0)) / 2))
     brood = min(LANES * groups, ladder.most_lanes(T))
     for _ in range(moves // brood):
         if stop():
