@@ -72,14 +72,14 @@ def test_a_failure_of_our_own_is_no_verdict(error, cli, write, monkeypatch):
 
 def test_a_failure_in_a_worker_even_if_it_cannot_be_pickled(cli, write):
     sabotage = """
-    import multiprocessing, regretcheck.api
+    import multiprocessing, regretcheck.verification.deciding.proving
     class Odd(Exception):
         def __init__(self, a, b):
             super().__init__("odd")
     def decide(*_, **__):
         raise Odd(1, 2)
     if multiprocessing.parent_process():
-        regretcheck.api.decide = decide
+        regretcheck.verification.deciding.proving.decide = decide
     """
     ran = cli("check", write("two.py", TWO + sabotage), "--jobs", 2)
     assert ran.status == 70 and "Odd: odd" in ran.err and "Traceback" not in ran.err
