@@ -187,9 +187,9 @@ def evidence(program: Recorded, trial: Trial) -> Evidence:
     note = "its plays are taken as exact"
     if record is None or trial.allowance is None or trial.status not in (Status.VIOLATED, Status.HOLDS):
         finding = {
-            Status.UNDEFINED: Finding("undefined", 0, trial.reason, at or None),
-            Status.INFEASIBLE: Finding("infeasible", 0, trial.reason),
-        }.get(trial.status) or Finding("unresolved", 0, UNJUDGED)
+            Status.UNDEFINED: Finding(Status.UNDEFINED, 0, trial.reason, at or None),
+            Status.INFEASIBLE: Finding(Status.INFEASIBLE, 0, trial.reason),
+        }.get(trial.status) or Finding(Status.UNRESOLVED, 0, UNJUDGED)
         return Evidence(trial.witness, finding, program.fingerprint)
     exact = program.filled(trial.witness, record.plays, focus=trial.focus)
     finding = certify(program, exact) if trial.status == Status.VIOLATED else _held(program, trial, exact)
@@ -205,11 +205,11 @@ def evidence(program: Recorded, trial: Trial) -> Evidence:
 
 def _held(program: Recorded, trial: Trial, exact: Witness) -> Finding:
     at = trial.focus[0] if program.goal.each_round else None
-    finding = evaluate(program, exact, 16 * FIRST_BITS, only=Finding("holds", FIRST_BITS, "", at, trial.focus[1]))
+    finding = evaluate(program, exact, 16 * FIRST_BITS, only=Finding(Status.HOLDS, FIRST_BITS, "", at, trial.focus[1]))
     if finding.status != Status.VIOLATED:
         return finding
     why = "the sides differ by no more than the allowance for rounding"
-    return replace(finding, status="holds", reason=why, ratio=None, equal=True)
+    return replace(finding, status=Status.HOLDS, reason=why, ratio=None, equal=True)
 
 
 def examine(claim: Claim, witness: Witness) -> Evidence:

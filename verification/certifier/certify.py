@@ -11,12 +11,13 @@ from regretcheck.verification.graph.numbers import NO_VALUE, ONE, Special
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.graph.work import work_of
+from regretcheck.verification.status import Status
 from regretcheck.verification.witness import Witness
 
 from . import dense
 from .arithmetic import UNKNOWN, Balls, Digits, Number
 from .enclosure import Enclosure
-from .finding import Finding, Status
+from .finding import Finding
 from .machine import Machine, Watch
 from .rounding import Moves, despite_rounding, near
 
@@ -43,7 +44,7 @@ def certify(
     """
 
     def despite_constants(finding: Finding) -> Finding:
-        if finding.status != "violated" or not program.rounded:
+        if finding.status != Status.VIOLATED or not program.rounded:
             return finding
         return despite_rounding(
             finding, program.rounded, lambda moves: evaluate(program, witness, max_bits, moves, only=finding)
@@ -54,7 +55,7 @@ def certify(
     if finding.status != first.status and (program.goal.each_round or math.prod(program.goal.shape) > 1):
         # What rounding explains in one round or entry must not hide what is wrong in another.
         other = despite_constants(evaluate(program, witness, max_bits, rank=_rank_past_rounding, tie_bits=tie_bits))
-        finding = finding if other.status == "holds" else other
+        finding = finding if other.status == Status.HOLDS else other
     return confirmed(program, witness, finding) if second_opinion else finding
 
 
@@ -64,8 +65,8 @@ def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
         return replace(finding, arb_alone=True)
     with ctx.workprec(finding.bits):
         opinions = (_mpmath_agrees(program, witness, finding, bits) for bits in (EQUAL_BITS + 8, finding.bits + 64))
-        if finding.status == "violated" and not any(opinions):
-            return Finding("unresolved", finding.bits, "mpmath does not confirm what Arb found")
+        if finding.status == Status.VIOLATED and not any(opinions):
+            return Finding(Status.UNRESOLVED, finding.bits, "mpmath does not confirm what Arb found")
     return finding
 
 
@@ -150,12 +151,12 @@ def _in_balls(
                 continue
             # Parameters at which a hypothesis has no meaning do not satisfy it.
             if type(met) is fmpq or (met in NO_VALUE and not stage):
-                return Finding("infeasible", bits, name, at), True
-            status: Status = "undefined" if met in NO_VALUE else "unresolved"
+                return Finding(Status.INFEASIBLE, bits, name, at), True
+            status = Status.UNDEFINED if met in NO_VALUE else Status.UNRESOLVED
             doubts.setdefault(status, Finding(status, bits, f"the hypothesis '{name}' is {status}", at))
-        for stray in strays if "strayed" not in doubts else ():
+        for stray in strays if Status.STRAYED not in doubts else ():
             if stray.excess.stage == stage and _positive(machine[stray.excess]):
-                doubts.setdefault("strayed", Finding("strayed", bits, str(stray), at))
+                doubts.setdefault(Status.STRAYED, Finding(Status.STRAYED, bits, str(stray), at))
         sides = (
             zip(machine.entries(goal.small), machine.entries(goal.large), strict=True) if stage == goal.stage else ()
         )
@@ -166,12 +167,14 @@ def _in_balls(
                 if worst is None or badness > worst[0]:
                     worst = badness, at, entry, small, large, gap
     if doubts:  # a false hypothesis at a higher precision would excuse an undefined one
-        return doubts.get("unresolved") or doubts.get("undefined") or doubts["strayed"], "unresolved" not in doubts
+        return doubts.get(Status.UNRESOLVED) or doubts.get(Status.UNDEFINED) or doubts[
+            Status.STRAYED
+        ], Status.UNRESOLVED not in doubts
     assert worst is not None
     (_, _, status), at, entry, small, large, gap = worst
-    if status in ("undefined", "unresolved") or type(gap) is Special:
-        reason = OVERFLOW if status == "unresolved" and balls.overflowed else _explained(program, small, large)
-        return Finding(status, bits, reason, at, entry), status != "unresolved"
+    if status in (Status.UNDEFINED, Status.UNRESOLVED) or type(gap) is Special:
+        reason = OVERFLOW if status == Status.UNRESOLVED and balls.overflowed else _explained(program, small, large)
+        return Finding(status, bits, reason, at, entry), status != Status.UNRESOLVED
     quotient = balls.rule(Op.DIV)(small, large) if goal.sign != "==" and large > 0 else None
     ratio = None if quotient is None or quotient is UNKNOWN else Enclosure.of(quotient).lower()
     equal = balls.sign(gap) in (0, None)
@@ -188,23 +191,23 @@ def _rank(sign: str, small: Number, large: Number, gap: Number) -> tuple[float, 
     """How grave one comparison's status is, how bad it is among those of that status, and the status."""
     if type(gap) is Special:
         if gap is Special.MINUS_INFINITY and sign != "==":
-            return 0, -float("inf"), "holds"
-        return (2, 0, "unresolved") if gap is UNKNOWN else (1, 0, "undefined")
+            return 0, -float("inf"), Status.HOLDS
+        return (2, 0, Status.UNRESOLVED) if gap is UNKNOWN else (1, 0, Status.UNDEFINED)
     scale = abs(arb(small)) + abs(arb(large))
     size = float((arb(gap).mid() / scale.mid()).mid()) if scale.mid() > 0 else -1.0
     if gap > 0 or (sign == "==" and gap < 0) or (sign == "<" and gap >= 0):
-        return 3, abs(size), "violated"
+        return 3, abs(size), Status.VIOLATED
     if gap < 0 or (sign != "<" and gap == 0):
-        return 0, size, "holds"
+        return 0, size, Status.HOLDS
     # The sides overlap. They count as equal once both are known to 50 digits, or to be 0 to 150.
     known = gap.rad() * 2**EQUAL_BITS < scale or scale * 2 ** (3 * EQUAL_BITS) < 1
-    return (0, size, "holds") if known and sign != "<" else (2, 0, "unresolved")
+    return (0, size, Status.HOLDS) if known and sign != "<" else (2, 0, Status.UNRESOLVED)
 
 
 def _rank_past_rounding(sign: str, small: Number, large: Number, gap: Number) -> tuple[float, float, Status]:
     """Doubts first, and then violations by their absolute size."""
     rank = _rank(sign, small, large, gap)
-    return (0.5, abs(float(arb(gap))), "violated") if rank[2] == "violated" else rank
+    return (0.5, abs(float(arb(gap))), Status.VIOLATED) if rank[2] == Status.VIOLATED else rank
 
 
 def _explained(program: Program, small: Number, large: Number) -> str:

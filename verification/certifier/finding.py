@@ -1,14 +1,12 @@
 """What the certifier found on one run."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from flint import ctx
 
-from .enclosure import Enclosure
+from regretcheck.verification.status import Status
 
-# "strayed" is for a run in which a learner played outside its domain, whatever the sides then were.
-Status = Literal["violated", "holds", "infeasible", "undefined", "unresolved", "strayed"]
+from .enclosure import Enclosure
 
 
 @dataclass(frozen=True)
@@ -41,19 +39,19 @@ class Finding:
     @property
     def rests_on_rounding(self) -> bool:
         """Whether it is a sharp violation that is left open because a rounded constant may have caused it."""
-        return self.status == "unresolved" and self.margin is not None
+        return self.status == Status.UNRESOLVED and self.margin is not None
 
     def explained(self) -> str:
         """The status in words."""
         where = f" in round {self.round}" if self.round else ""
         precision = f" at {self.bits} bits" if self.bits and not self.rests_on_rounding else ""
         return {
-            "violated": f"the claim fails on these inputs{where}",
-            "holds": self.reason or "the claim holds on these inputs",
-            "infeasible": f"the inputs break the hypothesis '{self.reason}'{where}",
-            "undefined": f"{self.reason}{where}",
-            "unresolved": f"{self.reason}{where}{precision}",
-            "strayed": f"{self.reason}{where and ','}{where}. If that is meant, give the claim unprojected=True",
+            Status.VIOLATED: f"the claim fails on these inputs{where}",
+            Status.HOLDS: self.reason or "the claim holds on these inputs",
+            Status.INFEASIBLE: f"the inputs break the hypothesis '{self.reason}'{where}",
+            Status.UNDEFINED: f"{self.reason}{where}",
+            Status.UNRESOLVED: f"{self.reason}{where}{precision}",
+            Status.STRAYED: f"{self.reason}{where and ','}{where}. If that is meant, give the claim unprojected=True",
         }[self.status]
 
     def digits(self) -> int:

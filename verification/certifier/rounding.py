@@ -8,6 +8,7 @@ from flint import arb, ctx
 
 from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.slack import FLOAT32_RESIDUE, LEAST_SLACK, slack
+from regretcheck.verification.status import Status
 
 from .finding import Finding
 
@@ -38,14 +39,14 @@ def despite_rounding(finding: Finding, constants: Sequence[Node], rerun: Callabl
     with ctx.workprec(finding.bits):
         if not upset(possible):
             return replace(finding, runs=1 + runs)
-        if _slight(finding) or ((moved := upset(likely)) and moved.status in ("holds", "violated")):
-            return replace(finding, status="holds", reason=EXPLAINED, ratio=None, equal=True, runs=1 + runs)
+        if _slight(finding) or ((moved := upset(likely)) and moved.status in (Status.HOLDS, Status.VIOLATED)):
+            return replace(finding, status=Status.HOLDS, reason=EXPLAINED, ratio=None, equal=True, runs=1 + runs)
     suspect = max(constants, key=possible.__getitem__).value[0]
     reason = (
         f"the claim fails here, but perhaps only because a constant such as {suspect!r} was rounded before tracing. "
         "Compute it with jax.numpy inside the function, or write it as a decimal of at most 7 digits"
     )
-    return replace(finding, status="unresolved", reason=reason, ratio=None, runs=1 + runs)
+    return replace(finding, status=Status.UNRESOLVED, reason=reason, ratio=None, runs=1 + runs)
 
 
 def _moves(slacks: Moves) -> Iterator[Moves]:
@@ -60,9 +61,9 @@ def _moves(slacks: Moves) -> Iterator[Moves]:
 
 
 def _upsets(moved: Finding, finding: Finding) -> bool:
-    if moved.status == "undefined":  # the constants cannot have meant those values, or the claim would not be true
+    if moved.status == Status.UNDEFINED:  # the constants cannot have meant those values, or the claim would not be true
         return False
-    if moved.status != "violated":
+    if moved.status != Status.VIOLATED:
         return True
     assert moved.margin and finding.margin
     return not near(moved.margin.ball(), finding.margin.ball())

@@ -10,6 +10,7 @@ from regretcheck.verification.certifier.cost import GLANCE, cost, most_bits
 from regretcheck.verification.certifier.machine import Watch
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.status import Status
 from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
 
@@ -23,7 +24,7 @@ def examine(claim: Claim, witness: Witness, watch: Watch | None = None) -> Evide
         if type(n) is not int or not 1 <= n <= limit:
             raise InputError(f"the size {name} must be an integer from 1 to the limit of {limit}, not {n!r}")
         if n not in size:
-            return Evidence(Witness({}, {}), Finding("infeasible", 0, f"{name} {size}"), "")
+            return Evidence(Witness({}, {}), Finding(Status.INFEASIBLE, 0, f"{name} {size}"), "")
     sizes = {name: witness.sizes[name] for name in sorted(ranges, key=lambda name: name != "T")}
     shapes = claim.input_shapes(sizes)
     for name, shape in shapes.items():

@@ -48,7 +48,7 @@ class Traced:
         self._along = along
 
     def _candidate(self, look: Look) -> Candidate:
-        return Candidate(Status(look.evidence.finding.status), partial(self._certified, look), look.suspected)
+        return Candidate(look.evidence.finding.status, partial(self._certified, look), look.suspected)
 
     def _certified(self, look: Look) -> Iterator[Evidence]:
         if not (self.shrink and look.evidence.violated):
