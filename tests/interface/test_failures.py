@@ -92,7 +92,7 @@ def test_a_narrow_encoding(encoding, monkeypatch):
     assert rb"1.5 D G \u221aT" in printed.getvalue()
 
 
-def test_threads_that_overlap_restore_the_collectors_threshold():
+def test_threads_take_turns_and_restore_the_collectors_threshold():
     before, entered, leave = gc.get_threshold(), threading.Event(), threading.Event()
 
     @exclusively()
@@ -103,7 +103,8 @@ def test_threads_that_overlap_restore_the_collectors_threshold():
     thread = threading.Thread(target=later)
     with exclusively():
         thread.start()
-        entered.wait()
+        assert not entered.wait(0.1)
+    assert entered.wait(60)
     meanwhile = gc.get_threshold()
     leave.set()
     thread.join()
