@@ -19,14 +19,14 @@ STEP = """
 import time
 from regretcheck import catalogue
 from regretcheck.verification.search.adversary import Adversary
-from regretcheck.verification.search.effort import Effort
+from regretcheck.verification.budget import Budget
 
-ladder = Adversary(catalogue("adagrad-regret"), 0, Effort()).ladders[0]
+ladder = Adversary(catalogue("adagrad-regret"), 0, Budget.of()).ladders[0]
 for T in (10, 10**3, 10**4, 10**5):
-    points, started = [ladder.moves.fresh(T) for _ in range(4)], time.perf_counter()
+    points, started = [ladder.moves.fresh(T) for _ in range(8)], time.perf_counter()
     ladder.climbed(points, 10**7 // max(T, 10**3))
     if T > 10:  # that one paid for compiling
-        print(f"T = {T}: {(time.perf_counter() - started) * T / 10**4:.2f} ms for a step of 4 runs")
+        print(f"T = {T}: {(time.perf_counter() - started) * T / 10**4:.2f} ms for a step of 8 runs")
 """
 FILES = {
     "test_plain.py": "def test_nothing():\n    assert 1 + 1 == 2\n",
@@ -36,7 +36,7 @@ FILES = {
 }
 COMMANDS = [
     "python -c 'import jax'",
-    "python -c 'import jax, sympy, hypothesis'",
+    "python -c 'import jax, sympy'",
     "regretcheck --help",
     "regretcheck list",
     "regretcheck show adagrad-regret",

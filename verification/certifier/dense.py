@@ -93,7 +93,8 @@ def _taken(defined: Rule, x: Block, *indices: Number | Block) -> Number | Block:
 
 
 def _by_definition(node: Node, tape: _Eager, *operands: np.ndarray) -> Any:
-    if work_of(node) > max(MOST_BY_DEFINITION, 3 * node.size):
+    spoilt = node.op in matrices.RULES and any(x is UNKNOWN for array in operands for x in array.flat)
+    if (spoilt and work_of(node) >= LEAST_FOR_FLINT) or work_of(node) > max(MOST_BY_DEFINITION, 3 * node.size):
         return np.full(node.shape, UNKNOWN)
     held = [np.frompyfunc(tape.holding, 1, 1)(x) for x in operands]
     return np.frompyfunc(lambda result: result.value, 1, 1)(made(tape, node.op, held, node.shape, node.value))

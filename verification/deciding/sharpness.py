@@ -164,7 +164,7 @@ def _without(gap: Formula, c: sympy.Symbol) -> str:
 
 
 def _growth(claim: Claim, rows: list[Horizon], seed: int) -> tuple[Growth | None, dict[int, Witness]]:
-    """Maximise the smaller side itself, at unit scale. A ratio can be tight on inputs that all but vanish."""
+    """Maximise the smaller side itself, at unit scale. Some bounds are tight only on inputs near 0."""
     last = [row.outcome for row in rows if row.outcome.evidence][-1]
     scales = [
         name

@@ -45,7 +45,8 @@ class Graph(NamedTuple):
     sizes: tuple[tuple[str, int], ...]  # those that are fixed. T is among them only if the code needs that
     T: int
     t: int
-    inputs: tuple[Member, ...]
+    inputs: tuple[Member, ...]  # as the statement reaches them, an order that suits the prover
+    listing: tuple[str, ...]  # their names as the claim defines them, which is how a report lists them
     states: tuple[tuple[int, int, int], ...]  # each with its first value and its next
     hypotheses: tuple[Fact, ...]
     goal: Fact

@@ -61,8 +61,8 @@ def yardsticks(goal: Comparison) -> list[list[Node]]:
 def score(goal: Comparison, yardstick: Node) -> Node:
     """Above 0 where the claim fails. For an inequality between positive sides, their ratio less 1.
 
-    A bound can be tight where one term dwarfs the rest, and the ratio then leads away from a wrong constant in
-    another. So where `yardstick` is k > 0, the gap is measured against the kth term alone.
+    In a bound A + B, the ratio may be highest where B is tiny beside A, and there a wrong constant in B does not
+    show. So where `yardstick` is k > 0, the gap is measured against the kth term alone.
     """
     identity, scores = goal.sign == "==", []
     for small, large, parts in zip(goal.small, goal.large, yardsticks(goal), strict=True):

@@ -170,7 +170,7 @@ class Space:
                 return None
             raw, fine = (point.rows, row_grid) if part.point.each_round else (point.given, grid)
             witness.inputs[part.point.name] = array(part.chart.exact(part.cut(raw), limits, fine))
-        return Witness(witness.sizes, {name: witness.inputs[name] for name in program.inputs})
+        return Witness(witness.sizes, {name: witness.inputs[name] for name in program.graph.listing})
 
     def _exact_limits(self, part: Part, witness: Witness, grid: int | None) -> dict[str, Fraction] | None:
         """The limits, or rationals just inside them."""

@@ -69,10 +69,18 @@ def _pad(x: Node, fill: Node, *, out: Dimensions, padding_config: Any, tape: Tap
 # Picking
 
 
+def _within(index: Node, last: Any) -> Node:
+    end = index.tape.size(last)
+    return index.tape.zero if end.exact == 0 else each(Op.MIN, each(Op.MAX, index, 0), end)
+
+
 def _clamped(start: Node, extent: Any, window: Any) -> Node:
-    """JAX moves a window that juts out back inside."""
-    last = start.tape.size(extent - window)
-    return start.tape.zero if last.exact == 0 else each(Op.MIN, each(Op.MAX, start, 0), last)
+    """JAX moves a window that juts out back inside. TAKE does that for a single entry itself, and PUT does not."""
+    return start if window == 1 else _within(start, extent - window)
+
+
+def _all_within(x: Node, places: Sequence[Node]) -> list[Node]:
+    return [_within(place, extent - 1) for place, extent in zip(places, dimensions(x.shape), strict=True)]
 
 
 def _window(x: Node, starts: Sequence[Node], shape: Dimensions) -> list[Node]:
@@ -81,7 +89,7 @@ def _window(x: Node, starts: Sequence[Node], shape: Dimensions) -> list[Node]:
 
 
 def _dynamic_update(x: Node, update: Node, *starts: Node, **_: Any) -> Node:
-    return arrays.put(x, update, *_window(x, starts, dimensions(update.shape))) if starts else update
+    return arrays.put(x, update, *_all_within(x, _window(x, starts, dimensions(update.shape)))) if starts else update
 
 
 def _gathered(
@@ -124,7 +132,9 @@ def _scatter(op: Op | None, x: Node, indices: Node, updates: Node, **params: Any
     places, inside = _gathered(x, indices, lax.GatherDimensionNumbers(*numbers), sizes, shape)
     if not places:
         return reshape(arrays.put(reshape(x, [1]), updates, x.tape.zero, combine=op), ())
-    if params["mode"] != lax.GatherScatterMode.CLIP:
+    if params["mode"] == lax.GatherScatterMode.CLIP:
+        places = _all_within(x, places)
+    else:
         places[0] = select(inside, places[0], -1)
     return arrays.put(x, updates, *places, combine=op)
 

@@ -69,12 +69,11 @@ class Tracer:
         """All that has been traced. `named` has further arrays that the caller wants to find again."""
         self._close_recurrences()
         regions, freezer, definitions = self._regions(), Freezer(), self.claim.definitions
-        inputs = [self.inputs[name] for name in dict.fromkeys([*definitions, *self.inputs]) if name in self.inputs]
         plays = [self._values.get(name) for name, item in definitions.items() if isinstance(item, Play)]
         parts: dict[str, Any] = {
             "T": freezer.array(self.T),
             "t": freezer.array(self.t),
-            "inputs": tuple(map(freezer.member, inputs)),
+            "inputs": tuple(map(freezer.member, self.inputs.values())),
             "goal": freezer.fact(self.goal),
             "hypotheses": tuple(map(freezer.fact, self.hypotheses)),
             "states": tuple(tuple(map(freezer.array, (state, *ends))) for state, ends in self.states.items()),
@@ -85,6 +84,7 @@ class Tracer:
         return Graph(
             operations=tuple(freezer.operations),
             sizes=tuple((name, n) for name, n in self.sizes.items() if isinstance(n, int)),
+            listing=tuple(name for name in definitions if name in self.inputs),
             has_rounds="T" in self.claim.reached(),
             flipped=self.claim.statement.flipped,
             undefined_if=tuple(dict.fromkeys(self.tape.undefined_if)),
