@@ -4,8 +4,9 @@ runs over their entries. LAPACK and NumPy do the rest.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from .kernel import Kernel, aligned_zeros, as_float
 from .schedule import last_reads, loop_shape, scheduled
 
 Call = Callable[[], Any]
+Copies = list[tuple[np.ndarray, np.ndarray]]  # each a buffer, and the array that it is read from or written to
 Groups = Sequence[Sequence[Node]]
 
 # In nanoseconds for all lanes, roughly.
@@ -39,10 +41,8 @@ HOT_ENTRIES = 32  # over fewer, a call costs more than its loop
 _NUMBERS = (Op.CONST, Op.ROUNDED)
 
 
-def _prepared(node: Node, *args: Node) -> Node:
-    """A product with a vector is better fused than copied out to BLAS, and LAPACK reads one triangle only."""
-    if node.op in (Op.SOLVE, Op.LOGDET):
-        return rebuilt(node, (args[0] + swapped(args[0])) * 0.5, *args[1:])
+def _fusible(node: Node, *args: Node) -> Node:
+    """A product with a vector is better fused than copied out to BLAS."""
     if node.op is Op.MATMUL:
         A, B = args
         if A.shape[-1] == 1:
@@ -58,7 +58,7 @@ class ArrayKernel:
     """As `Kernel`, for dense nodes. Each array has a buffer of its own, so the calls are bound once."""
 
     def __init__(self, inputs: Groups, outputs: Groups) -> None:
-        rewrite = Rewriter(_prepared)
+        rewrite = Rewriter(_fusible)
         rewrite.done.update((node, node) for group in inputs for node in group)
         given = set(rewrite.done)
         self.inputs, self.outputs = inputs, [rewrite(group) for group in outputs]
@@ -144,10 +144,7 @@ class ArrayKernel:
 
     def bind(self, *arrays: np.ndarray) -> Call:
         steps, groups = np.broadcast_shapes(*(x.shape[:2] for x in arrays))
-        places = [
-            [(node, _part(x, nodes[:k], node)) for k, node in enumerate(nodes)]
-            for x, nodes in zip(arrays, (*self.inputs, *self.outputs), strict=True)
-        ]
+        places = [list(_parts(x, nodes)) for x, nodes in zip(arrays, (*self.inputs, *self.outputs), strict=True)]
         loads = dict(pair for group in places[: len(self.inputs)] for pair in group)
         stores = [pair for group in places[len(self.inputs) :] for pair in group]
         # An accumulator to which nothing is added stays where it is.
@@ -155,26 +152,37 @@ class ArrayKernel:
         wanted = self._read | {node for node, _ in stores}
         reads = [(self._buffer(node), x) for node, x in loads.items() if node in wanted]
         writes = [(self._buffer(node), x) for node, x in stores]
-
-        # What is the same in every step is read once.
-        is_steady = [len(x) == 1 and not any(np.may_share_memory(x, y) for _, y in writes) for _, x in reads]
-        steady, changing = (
-            [pair for pair, flag in zip(reads, is_steady, strict=True) if flag is kind] for kind in (True, False)
-        )
-
-        def run() -> None:
-            for group, step in np.ndindex(groups, steps):
-                for buffer, x in changing if step else steady + changing:
-                    buffer[...] = x[step % len(x), group % x.shape[1]]
-                _run(self._calls)
-                for buffer, x in writes:
-                    x[step % len(x), group % x.shape[1]] = buffer
+        relays, later_reads, early_writes = _shortcuts(reads, writes)
 
         def call() -> None:
             with routines.one_thread():
-                run()
+                for group, step in np.ndindex(groups, steps):
+                    for buffer, source in relays if step else ():
+                        buffer[...] = source
+                    for buffer, x in later_reads if step else reads:
+                        buffer[...] = x[step % len(x), group % x.shape[1]]
+                    _run(self._calls)
+                    for buffer, x in early_writes if step < steps - 1 else writes:
+                        x[step % len(x), group % x.shape[1]] = buffer
 
         return call
+
+
+def _shortcuts(reads: Copies, writes: Copies) -> tuple[Copies, Copies, Copies]:
+    """Between two steps: what goes from buffer to buffer, what must still be read, and what must still be written."""
+    relays, later_reads, relayed = [], [], set()
+    for buffer, x in reads:
+        writer = next((k for k, (_, y) in enumerate(writes) if _same_place(x, y)), None)
+        if len(x) > 1:
+            later_reads.append((buffer, x))
+        elif writer is None:  # it is the same in every step
+            continue
+        elif any(np.may_share_memory(writes[writer][0], other) for other, _ in reads):  # a relay might overwrite it
+            later_reads.append((buffer, x))
+        else:
+            relays.append((buffer, writes[writer][0]))
+            relayed.add(writer)
+    return relays, later_reads, [pair for k, pair in enumerate(writes) if k not in relayed]
 
 
 @np.errstate(all="ignore")
@@ -183,9 +191,10 @@ def _run(calls: list[Call]) -> None:
         call()
 
 
-def _part(x: np.ndarray, before: Sequence[Node], node: Node) -> np.ndarray:
-    start = width(before)
-    return x[:, :, start : start + node.size].reshape(*x.shape[:2], *node.shape, LANES)
+def _parts(x: np.ndarray, nodes: Sequence[Node]) -> Iterator[tuple[Node, np.ndarray]]:
+    """Each node with its part of its group's array."""
+    for node, end in zip(nodes, accumulate(node.size for node in nodes), strict=True):
+        yield node, x[:, :, end - node.size : end].reshape(*x.shape[:2], *node.shape, LANES)
 
 
 def _same_place(x: np.ndarray, y: np.ndarray) -> bool:

@@ -18,6 +18,8 @@ Call = Callable[[], Any]
 # At these sizes more threads gain nothing, and on a busy machine they cost twenty times the work.
 one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
+BAND = 25  # rows of one triangle that are added at a time, so that all lanes find them in the cache
+
 _LOWER = _CLEAN = _IN_PLACE = True
 _LANE = np.arange(LANES)
 _UFUNCS: dict[Op, np.ufunc] = {
@@ -94,25 +96,28 @@ def _eigenbasis(A: np.ndarray) -> np.ndarray:
 
 
 class Factors:
-    """Cholesky's factors of the symmetric matrices in a buffer, or NaN. All that solve with them share them.
+    """Cholesky's factors of A + A' for the matrices A in a buffer, or NaN. All that solve with them share them.
 
     This is the innermost step of regression, so the calls are bound once, with their options by position.
     """
 
     def __init__(self, A: np.ndarray) -> None:
-        self._source = lanes_first(A)
-        self._stack = np.zeros(self._source.shape)
+        source = lanes_first(A)
+        self._stack = np.zeros(source.shape)
+        bands = (np.s_[..., k : k + BAND, k:] for k in range(0, source.shape[-1], BAND))
+        self._bands = [(source[band], source.swapaxes(-1, -2)[band], self._stack[band]) for band in bands]
         self._matrices = [matrix.T for matrix in self._stack.reshape(-1, *self._stack.shape[-2:])]  # as LAPACK has them
 
     def factorise(self) -> None:
-        np.copyto(self._stack, self._source)
+        for upper, lower, band in self._bands:
+            np.add(upper, lower, out=band)
         for matrix in self._matrices:
             if lapack.dpotrf(matrix, _LOWER, not _CLEAN, _IN_PLACE)[1]:
                 matrix.fill(np.nan)
 
     def logdet(self, result: np.ndarray) -> list[Call]:
         diagonals = self._stack.diagonal(0, -2, -1)
-        return [lambda: np.copyto(lanes_first(result), 2 * np.log(diagonals).sum(axis=-1))]
+        return [lambda: np.copyto(lanes_first(result), np.log(diagonals**2 / 2).sum(axis=-1))]
 
     def solve(self, B: np.ndarray, result: np.ndarray) -> list[Call]:
         given, wanted = (lanes_first(x).swapaxes(-1, -2) for x in (B, result))
@@ -126,7 +131,7 @@ class Factors:
                 for transposed in (False, True):
                     options = stride, offset, _LOWER, transposed, unit_diagonal, _IN_PLACE
                     calls.append(partial(blas.dtrsv, L, columns[0], *options))
-        return [*calls, partial(np.copyto, wanted, X)]
+        return [*calls, partial(np.multiply, X, 2, out=wanted)]
 
 
 # SOLVE and LOGDET go by `Factors`.
