@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from flint import fmpq
 from regretcheck.verification import clock
 from regretcheck.verification.graph.arrays import made
 from regretcheck.verification.graph.nodes import START, Node, Tape
+from regretcheck.verification.graph.numbers import ONE, Special
 from regretcheck.verification.graph.ops import ENTRYWISE, Op
 from regretcheck.verification.graph.unrolling import MOVES
 from regretcheck.verification.graph.work import work_of
@@ -66,6 +68,8 @@ def _general(node: Node, arithmetic: Arithmetic) -> Rule:
     if op is Op.REDUCE and node.args[0].size:
         return _on_entries(partial(_reduced, np.frompyfunc(arithmetic.rule(node.value[0]), 2, 1), node.value[1]))
     defined = _on_entries(partial(_by_definition, node, _Eager(arithmetic)))
+    if op in (Op.SORT, Op.ORDER) and node.ndim == 1 and isinstance(arithmetic, Balls):
+        return partial(_sorted, defined, op, arithmetic)
     return partial(_taken, defined) if op is Op.TAKE else defined
 
 
@@ -78,9 +82,9 @@ def _on_entries(function: Rule) -> Rule:
     return on_values
 
 
-def _reduced(pairwise: np.ufunc, axes: tuple[int, ...], x: np.ndarray) -> Any:
+def _reduced(combine: np.ufunc, axes: tuple[int, ...], x: np.ndarray) -> Any:
     for axis in reversed(axes):
-        x = pairwise.reduce(x, axis=axis)
+        x = combine.reduce(x, axis=axis)
     return x
 
 
@@ -90,6 +94,17 @@ def _taken(defined: Rule, x: Block, *indices: Number | Block) -> Number | Block:
         return defined(x, *indices)
     inside = (np.array(np.clip(place, 0, n - 1), dtype=int) for place, n in zip(places, x.shape, strict=True))
     return value_of(x.entries[tuple(inside)])
+
+
+def _sorted(defined: Rule, op: Op, balls: Balls, x: Block) -> Block:
+    """By midpoints, if each entry is then certainly in its place."""
+    numbers, below, up_to = list(x.entries), balls.rule(Op.LT), balls.rule(Op.LE)
+    if Special in map(type, numbers):
+        return defined(x)
+    order = sorted(range(len(numbers)), key=lambda k: balls.inexact(numbers[k]).mid())
+    if any((up_to if i < j else below)(numbers[i], numbers[j]) is not ONE for i, j in pairwise(order)):
+        return defined(x)
+    return value_of(x.entries[order] if op is Op.SORT else list(map(fmpq, order)))
 
 
 def _by_definition(node: Node, tape: _Eager, *operands: np.ndarray) -> Any:

@@ -55,7 +55,7 @@ def _fusible(node: Node, *args: Node) -> Node:
 
 
 class ArrayKernel:
-    """As `Kernel`, for dense nodes. Each array has a buffer of its own, so the calls are bound once."""
+    """As `Kernel`, for dense nodes. Each array has its place in a buffer, so the calls are bound once."""
 
     def __init__(self, inputs: Groups, outputs: Groups) -> None:
         rewrite = Rewriter(_fusible)
@@ -74,6 +74,10 @@ class ArrayKernel:
             if not varying.isdisjoint(node.args):
                 varying.add(node)
         steps, self._stored = scheduled(nodes, results, varying)
+        self._plan(steps, results, varying)
+
+    def _plan(self, steps: list[list[Node]], results: list[Node], varying: set[Node]) -> None:
+        """Bind each step's calls. Those that depend on no input are made at once."""
         spare: dict[Shape, list[np.ndarray]] = defaultdict(list)  # reusing buffers keeps them in the cache
         for step, finished in zip(steps, last_reads(steps, results), strict=True):
             for node in step:

@@ -119,3 +119,14 @@ def test_a_violation_says_whether_mpmath_saw_it(alone, monkeypatch):
     assert (finding.status, finding.arb_alone) == ("violated", alone) and float(finding.small) == pytest.approx(
         N / (N + 1)
     )
+
+
+@pytest.mark.parametrize("bits", [20, 200])
+def test_sorting_numbers_that_are_closer_than_the_precision(bits):
+    """Their midpoints are equal at 20 bits, so the order of the indices would be wrong."""
+    row = [1 + Fraction(N - k, 10**9) for k in range(N)]
+    A = [row] * N
+    order, ascending = values(lambda A: jnp.argsort(jnp.sqrt(A[0])), A, bits), values(lambda A: jnp.sort(A[0]), A, bits)
+    for k in range(N):
+        assert arb(order[k]).contains(N - 1 - k) and arb(ascending[k]).overlaps(arb(rational(row[-1 - k])))
+    assert bits < 200 or order == list(reversed(range(N)))
