@@ -14,9 +14,7 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -110,10 +108,8 @@ def step():
 
 
 def check(d=200):
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "regretcheck", "check", "ridge-identity", "--set", f"d={d}", "--json", "result.json"]
-        subprocess.run([sys.executable, *command], cwd=folder, check=False)
-        (result,) = json.loads(Path(folder, "result.json").read_text())["results"]
+    command = [sys.executable, "-m", "regretcheck", "check", "ridge-identity", "--set", f"d={d}", "--json"]
+    (result,) = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)["results"]
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     memory = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     longest = max(result["searched"]["sizes"]["T"])
