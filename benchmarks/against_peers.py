@@ -8,12 +8,15 @@ median over the seeds.
 
 import argparse
 import fnmatch
+import hashlib
+import json
 import multiprocessing
 import os
 import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import peers
 from tasks import TASKS
@@ -37,14 +40,25 @@ def alone(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def compared(task, seeds, limit):
+def peer_run(peer, task, seed, limit, folder):
+    """The times and ratios of a peer's improvements. With a folder, an earlier run on this machine is used again."""
+    name = hashlib.sha256(repr((peer.__name__, task, seed, limit)).encode()).hexdigest()[:16]
+    if folder and (folder / name).exists():
+        return json.loads((folder / name).read_text())
+    run = [[float(x) for x in pair] for pair in alone(peer, task, seed, limit)]
+    if folder:
+        (folder / name).write_text(json.dumps(run))
+    return run
+
+
+def compared(task, seeds, limit, folder):
     """The best peer's name, result and time; the other peers' results; and our time."""
     entrants = {"CMA-ES": peers.cma_es, "Hypothesis": peers.hypothesis_target} | (
         {"PEPit": peers.pepit} if task.pepit else {}
     )
     results = {}
     for name, peer in entrants.items():
-        runs = [alone(peer, task, seed, limit) for seed in seeds]
+        runs = [peer_run(peer, task, seed, limit, folder) for seed in seeds]
         seconds = [next(t for t, ratio in run if ratio >= run[-1][1] - TOLERANCE) for run in runs]
         results[name] = statistics.median(run[-1][1] for run in runs), statistics.median(seconds)
     highest = max(ratio for ratio, _ in results.values())
@@ -66,6 +80,7 @@ def main():
     parser.add_argument("--limit", type=float, default=20, help="seconds for each peer and seed")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--core", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the peers' runs, which take nearly all the time")
     arguments = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {arguments.core})
@@ -73,7 +88,7 @@ def main():
     gains = []
     for name, task in TASKS.items():
         if any(fnmatch.fnmatch(name, glob) for glob in arguments.tasks):
-            peer, ratio, seconds, others, own = compared(task, range(arguments.seeds), arguments.limit)
+            peer, ratio, seconds, others, own = compared(task, range(arguments.seeds), arguments.limit, arguments.keep)
             print(
                 f"| {name} | {peer} | {ratio:.4f} | {seconds:.2f} | {own:.2f} | {seconds / own:.1f} | {others} |",
                 flush=True,

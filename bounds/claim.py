@@ -10,8 +10,8 @@ import sympy
 from regretcheck.algorithms.blackbox import BlackBox
 from regretcheck.algorithms.learner import Learner
 
-from .domains import Domain, Positive, Size
-from .errors import MAX_CHANGES, MAX_DIMENSION, MAX_ROUNDS, InputError, unknown
+from .domains import Domain, Positive, Shape, Size
+from .errors import MAX_CHANGES, MAX_ROUNDS, MAX_SIZE, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
 from .parser import EULER, spelled
 from .quantities import Definition, EachRound, Fixed, OfLearner, Over, Play, Previous, State, domain_of, mentions, rule
@@ -134,7 +134,7 @@ class Claim:
             return self._changed(change, where={name: Fixed(rule(value), domain) if domain else value})
         if value.names:
             return self._changed(change, assume=f"{name} == {value}")
-        limit, n = MAX_ROUNDS if name == "T" else MAX_DIMENSION, value.integer()
+        limit, n = MAX_ROUNDS if name == "T" else MAX_SIZE, value.integer()
         if n is None or n not in old or n > limit:
             raise InputError(f"{name} is an integer {old} and at most the limit of {limit}, not {value}")
         return self._changed(change, where={name: Size(n, n)})
@@ -231,15 +231,23 @@ class Claim:
                 seen.add("T")
         return [name for name in self.definitions if name in seen]
 
+    def size_ranges(self) -> dict[str, Size]:
+        return {name: size for name in self.reached() if isinstance(size := self.definitions[name], Size)}
+
+    def input_axes(self) -> dict[str, Shape]:
+        """What the adversary picks, with the names or lengths of its axes. A per-round input has T as its first."""
+        items = {name: self.definitions[name] for name in self.reached()}
+        return {
+            name: ("T", *item.domain.shape) if isinstance(item, EachRound) else item.shape
+            for name, item in items.items()
+            if isinstance(item, Domain | EachRound)
+        }
+
     def input_shapes(self, sizes: Mapping[str, int]) -> dict[str, tuple[int, ...]]:
-        """What the adversary picks at these sizes. A per-round input has the rounds as its first axis."""
-        shapes = {}
-        for name in self.reached():
-            item = self.definitions[name]
-            if isinstance(item, Domain | EachRound):
-                axes = ("T", *item.domain.shape) if isinstance(item, EachRound) else item.shape
-                shapes[name] = tuple(sizes[axis] if isinstance(axis, str) else axis for axis in axes)
-        return shapes
+        return {
+            name: tuple(sizes[axis] if isinstance(axis, str) else axis for axis in axes)
+            for name, axes in self.input_axes().items()
+        }
 
     def _validate(self) -> None:
         if self.expected not in ("holds", "refuted"):

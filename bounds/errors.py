@@ -11,6 +11,7 @@ from types import ModuleType
 
 MAX_ROUNDS = 10**7
 MAX_DIMENSION = 1000
+MAX_SIZE = 10**15  # of a dimension that is held in classes of equal coordinates. Floats count exactly up to 9e15
 MAX_FORMULA_LENGTH = 10_000
 MAX_FORMULA_DEPTH = 60
 MAX_DIGITS = 4000

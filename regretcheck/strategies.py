@@ -82,7 +82,7 @@ def instances(
         space = spaces.get(k) or space_at(*dimensions.items(), ("T", T))
         if "T" not in space.program.sizes:
             spaces[k] = space
-        witness = space.witness(_point(space, script, T, noise), GRID, GRID)
+        witness = space.witness(_point(space, script, T, noise), GRID)
         return None if witness is None else _feasible(space.program, witness, None if exact else dtypes)
 
     noises = st.none() | st.integers(0, 2**32)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.certifier.certify import Finding
 
-from .status import Status, Verdict
+from .status import Course, Status, Verdict
 from .witness import Witness
 
 Curve = tuple[tuple[int, float], ...]  # the best certified ratio at several horizons
+MOST_DIGITS = 100  # of an estimated size; beyond that its first digit means nothing
 TIED_DIGITS = 11  # ratios that agree so far count as equal, so that the simpler run is shown
 
 
@@ -68,12 +69,57 @@ class Searched:
 
 
 @dataclass(frozen=True)
+class Trend:
+    """The certified worst cases along one size. All but the table is an estimate from its last rows.
+
+    `laws` are those that `subject`, or else the ratio itself, may grow by, the likeliest first. `limit` is where it
+    levels off, and `digits` the logarithm to base 10 of the size at which it should pass 1.
+    """
+
+    size: str
+    table: tuple[Evidence, ...]
+    course: Course
+    subject: str = ""
+    laws: tuple[str, ...] = ()
+    limit: float | None = None
+    digits: float | None = None
+
+    def growth(self, what: str) -> str:
+        """In words. `what` names the ratio."""
+        if self.course == Course.LEVELS_OFF:
+            return f"{what} levels off, near {self.limit:.3g}"
+        if not self.laws:
+            return f"too few sizes were reached to tell whether {what} levels off"
+        first, *others = self.laws
+        if self.course == Course.UNCLEAR:
+            return f"the data cannot tell whether {what} levels off, or {self.subject or 'it'} grows like {first}"
+        doubt = f" (the data cannot tell that from {' or '.join(others)})" if others else ""
+        return f"{self.subject or what} grows like {first}{doubt}"
+
+    def warning(self) -> str:
+        """Of a ratio that is heading for a violation."""
+        assert self.digits is not None
+        whole, rest = divmod(round(self.digits, 2), 1)
+        size = f"{10**rest:.0f}e{whole:.0f}" if self.digits < MOST_DIGITS else f"10^{self.digits:.0f}"
+        how = self.growth("it") if self.course == Course.GROWS else "it seems to tend to more than 1"
+        return f"the ratio keeps rising with {self.size}: {how}. The claim should fail near {self.size} = {size}"
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A changed claim that survived a fresh search. That is no proof."""
+
+    kind: str  # "constant", "factor", "term" or "condition"
+    claim: Claim
+
+
+@dataclass(frozen=True)
 class Outcome:
     """A verdict on a claim.
 
     `evidence` is the smallest counterexample, or the closest approach, or the input that left the
-    claim undecided. `widest` is the counterexample with the largest ratio, and `longest` the closest
-    approach on a long run.
+    claim undecided. `widest` is a counterexample with a plain pattern and a wide margin. `longest` is the closest
+    approach on a long run, and `farthest` that at a dimension beyond the usual ones.
     """
 
     claim: Claim
@@ -82,6 +128,9 @@ class Outcome:
     evidence: Evidence | None = None
     widest: Evidence | None = None
     longest: Evidence | None = None
+    farthest: Evidence | None = None
+    trends: tuple[Trend, ...] = ()
+    repairs: tuple[Repair, ...] | None = None  # None unless they were looked for
     searched: Searched = field(default_factory=Searched)
     proofs: tuple[str, ...] = ()  # each names a domain on which the claim was proved
     curve: Curve = ()
@@ -112,9 +161,16 @@ class Outcome:
         return self.evidence.witness.sizes if self.evidence else {}
 
     @property
+    def classes(self) -> dict[str, list[int]]:
+        """For a dimension too large to write out, how many equal coordinates each entry on its axes stands for."""
+        witness = self.evidence.witness if self.evidence else Witness({}, {})
+        return {name: [int(count) for count in witness.inputs[name]] for name in witness.classes}
+
+    @property
     def inputs(self) -> dict[str, Any]:
         """Each input as a `Fraction`, or a NumPy array of them."""
-        return {name: x[()] for name, x in self.evidence.witness.inputs.items()} if self.evidence else {}
+        inputs = self.evidence.witness.inputs if self.evidence else {}
+        return {name: x[()] for name, x in inputs.items() if name not in self.sizes}
 
     @property
     def ratio(self) -> float | None:

@@ -7,7 +7,7 @@ from typing import Protocol
 from regretcheck.bounds.claim import Claim
 
 from .budget import Budget
-from .outcome import Curve, Evidence, Searched
+from .outcome import Curve, Evidence, Searched, Trend
 from .status import Status
 
 Doubted = Callable[[], bool]  # whether a pass is ruled out already, so that only a refutation is worth more work
@@ -39,6 +39,9 @@ class Proposer(Protocol):
 
     def approaches(self) -> Sequence[Evidence]:
         """After those, the runs that came closest to failing: of all, and among the long ones."""
+
+    def trends(self) -> Sequence[Trend]:
+        """The sizes along which the ratio is heading for a violation that is out of reach."""
 
     def why_untested(self) -> str:
         """Why there is no such run."""

@@ -19,6 +19,16 @@ class Status(StrEnum):
 GAPS = (Status.UNDEFINED, Status.STRAYED)  # an instance with one of these keeps a claim from passing
 
 
+class Course(StrEnum):
+    """What the worst ratio seems to do as a size grows."""
+
+    LEVELS_OFF = "levels off"
+    GROWS = "grows"
+    UNCLEAR = "unclear"
+
+    __repr__ = str.__repr__
+
+
 class Verdict(StrEnum):
     """What is said of a whole claim."""
 

@@ -81,7 +81,7 @@ def reacting(
         chosen.append(1 + int((offered @ signal).argmax()) if chosen else 0)
         return chosen[-1]
 
-    if witness := space.witness(menu, None, None):
+    if witness := space.witness(menu, None):
         run(witness, answer)
     rows[: len(chosen), columns] = rows[chosen][:, columns]
     return Point(given, rows)

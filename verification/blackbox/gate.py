@@ -6,7 +6,7 @@ from functools import partial
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import SECOND, Budget
-from regretcheck.verification.outcome import Curve, Evidence, Searched
+from regretcheck.verification.outcome import Curve, Evidence, Searched, Trend
 from regretcheck.verification.proposer import Candidate, Doubted
 from regretcheck.verification.search.caps import caps
 from regretcheck.verification.shrinking.witnesses import shrunk
@@ -59,6 +59,10 @@ class Gate:
         count = self.sampler.unjudged
         left_out = f"; {count} of the runs were not judged, since rounding could decide them" if count else ""
         return [replace(found, black_box=found.black_box + left_out) for found in (closest, *longer)]
+
+    def trends(self) -> Sequence[Trend]:
+        """None, since a few samples at each size show no law."""
+        return ()
 
     def why_untested(self) -> str:
         if self.sampler.broken and not self.sampler.held:

@@ -123,7 +123,7 @@ class Sampler:
 
     def _tried(self, moves: Moves, point: Point, grid: int | None, uneven_tries: int) -> Iterator[Trial]:
         point = attacks.retracted(moves.space, point)
-        if not (witness := moves.space.witness(point, grid, grid)):
+        if not (witness := moves.space.witness(point, grid)):
             self.budget.count(PER_RUN)
             return
         trial = self.attempt(witness)

@@ -23,7 +23,7 @@ from .rounding import Moves, despite_rounding, near
 
 FIRST_BITS, MAX_BITS = 256, 2**16
 EQUAL_BITS = 167  # 50 digits
-MOST_IN_MPMATH = dense.MOST_BY_DEFINITION  # scalar operations in a run on arrays
+MOST_IN_MPMATH = dense.MOST_BY_DEFINITION  # scalar operations in a run
 OVERFLOW = "a tower of exponentials is beyond Arb's range"
 
 Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
@@ -60,8 +60,8 @@ def certify(
 
 
 def confirmed(program: Program, witness: Witness, finding: Finding) -> Finding:
-    """A violation stands only if mpmath finds it too. It has no quick way with large matrices, and is spared those."""
-    if program.tape.dense and run_length(program, witness.rounds) > MOST_IN_MPMATH:
+    """A violation stands only if mpmath finds it too. It is slow, and so is spared the largest runs."""
+    if run_length(program, witness.rounds) > MOST_IN_MPMATH:
         return replace(finding, arb_alone=True)
     with ctx.workprec(finding.bits):
         opinions = (_mpmath_agrees(program, witness, finding, bits) for bits in (EQUAL_BITS + 8, finding.bits + 64))

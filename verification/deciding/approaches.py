@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from regretcheck.verification.budget import MILLISECOND, SECOND, Budget
 from regretcheck.verification.certifier.cost import GLANCE, cost
 from regretcheck.verification.outcome import Evidence
@@ -13,6 +15,7 @@ from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.ties import plain_points, ties
 
 from .audit import Auditor, is_too_long, run_cost
+from .leads import rises
 from .suspects import Look
 
 CHEAP = 5 * MILLISECOND  # a run in Arb that can be made many times over
@@ -26,6 +29,10 @@ THOROUGH, THOROUGH_AMONG = 4, 6
 LONG_SHARE, LONG_ROUNDS = 0.2, 200  # a run is long beyond this share of the longest, or beyond so many rounds
 MOST_TRIED = 12  # of the best points, until one is certified
 CLOSING_SECONDS, CLOSING_SHARE = 1, 0.1  # for one run: so much, and this share of the budget
+
+# Coordinates of a parameter without bounds: about 1e9, and then 1e22, 1e47, 1e100 and 1e250.
+EDGE, FURTHER = 0.98, (1.03, 1.06, 1.087, 1.118)
+MOST_EDGES, FINE = 4, 10**4  # parameters that go out alone, and the grid for their digits
 
 HALVES = 2  # the grid of plain inputs
 CURVE_LOSS = 1e-4  # of a ratio; no plot shows less
@@ -59,7 +66,9 @@ class Closest:
         return [evidence for evidence in self._held.values() if evidence]
 
     def looks(self) -> Iterator[Look]:
-        results = self.adversary.results()
+        far = [found for found in self.adversary.results(far=True) if not is_too_long(*found, CLOSING_SECONDS)]
+        yield from self._until_one_holds(far)
+        results = self.adversary.results(far=False)
         cheap = [found for found in results[:THOROUGH_AMONG] if run_cost(*found) < CHEAP]
         for found in cheap[:THOROUGH]:
             yield from self._until_one_holds([found], thoroughly=True)
@@ -87,13 +96,35 @@ class Closest:
 
 def pried_apart(adversary: Adversary, auditor: Auditor) -> Iterator[Look]:
     """Sides may agree to 50 digits and still differ everywhere. Plain inputs show that with the fewest digits."""
-    shortest = min(adversary.results(), key=lambda found: len(found[1].rows), default=None)
+    shortest = min(adversary.results(far=False), key=lambda found: len(found[1].rows), default=None)
     if shortest is None or run_cost(*shortest) > GLANCE * SECOND:
         return
     ladder, best = shortest
     for point in [*plain_points(ladder, len(best.rows)), best._replace(merit=0)]:
-        if witness := ladder.space.witness(point, HALVES, HALVES):
+        if witness := ladder.witness(point, HALVES):
             yield Look(ladder, point, auditor.examined(ladder, witness, GLANCE, closely=True))
+
+
+def further_out(adversary: Adversary, auditor: Auditor) -> Iterator[Look]:
+    """The search stops at parameters of about 1e12 and 1e-12. Where its best point lies there, Arb goes on."""
+    cheap = [found for found in adversary.results(far=False) if run_cost(*found) < CHEAP]
+    for ladder, point in cheap[:1]:
+        at_an_edge = np.abs(point.given) > EDGE
+        for part in ladder.space.of(each_round=False):
+            at_an_edge[part.columns] &= part.chart.endless
+        edges = np.flatnonzero(at_an_edge)
+        for moved in [edges, *edges[:MOST_EDGES]] if len(edges) > 1 else edges:
+            merit = point.merit
+            for distance in FURTHER:
+                given = point.given.copy()
+                given[moved] = np.sign(given[moved]) * distance
+                if not (witness := ladder.witness(Point(given, point.rows), FINE)):
+                    break
+                evidence = auditor.examined(ladder, witness, BRIEF)
+                if evidence.violated:
+                    yield Look(ladder, Point(given, point.rows, 0), evidence)
+                if not (evidence.holds and rises(merit, merit := evidence.closeness.merit)):
+                    break
 
 
 def along_the_ladder(adversary: Adversary, auditor: Auditor) -> list[Look]:

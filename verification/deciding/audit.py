@@ -24,9 +24,9 @@ def run_cost(ladder: Ladder, point: Point) -> float:
     return cost(ladder.program, len(point.rows))
 
 
-def is_too_long(ladder: Ladder, point: Point) -> bool:
+def is_too_long(ladder: Ladder, point: Point, seconds: float = LONGEST_RUN) -> bool:
     """For a run in Arb that no verdict needs."""
-    return run_cost(ladder, point) > LONGEST_RUN * SECOND
+    return run_cost(ladder, point) > seconds * SECOND
 
 
 def seconded(ladder: Ladder, evidence: Evidence) -> Evidence:
@@ -72,7 +72,7 @@ class Auditor:
     def _further_in(self, ladder: Ladder, point: Point, seconds: float) -> list[Evidence]:
         """A point may sit on an edge that is itself a rounded constant, and still fail away from it."""
         for factor in INWARDS:
-            witness = ladder.space.witness(Point(factor * point.given, factor * point.rows), None, None)
+            witness = ladder.witness(Point(factor * point.given, factor * point.rows), None)
             if witness and (evidence := self.examined(ladder, witness, seconds)).violated:
                 return [evidence]
         return []

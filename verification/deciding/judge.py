@@ -2,6 +2,7 @@
 
 - Only a violation that is certified in full refutes.
 - A gap in the claim, or a suspicion that was neither confirmed nor cleared, rules out a pass.
+- So does a ratio that is heading for a violation beyond reach.
 - A pass needs a run on which the claim is certified to hold.
 """
 
@@ -125,7 +126,12 @@ class Judge:
         if not held:
             return self.undecided()
         held.sort(key=lambda evidence: evidence.witness.rounds)  # so that the shortest is taken among equals
+        far = [evidence for evidence in held if evidence.witness.classes]
+        held, far = ([x for x in held if x not in far], far) if far != held else (held, [])
+        farthest = max(far, key=lambda evidence: evidence.closeness, default=None)
         closest = max(held, key=lambda evidence: evidence.closeness)
         longest = held[-1] if held[-1].witness.rounds > closest.witness.rounds else None
-        curve = self.proposer.curve(held)
-        return replace(self.outcome(Verdict.SURVIVED, evidence=closest), longest=longest, curve=curve)
+        curve, trends = self.proposer.curve(held), tuple(self.proposer.trends())
+        verdict, reason = Verdict.UNDECIDED if trends else Verdict.SURVIVED, "\n".join(x.warning() for x in trends)
+        outcome = self.outcome(verdict, reason, closest)
+        return replace(outcome, longest=longest, farthest=farthest, curve=curve, trends=trends)

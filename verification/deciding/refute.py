@@ -14,9 +14,10 @@ from regretcheck.verification.shrinking.patterns import plainer
 from regretcheck.verification.shrinking.sizes import LEAST_TRY, smaller
 from regretcheck.verification.witness import Witness
 
-from .audit import Auditor, run_cost, seconded
+from .audit import Auditor, is_too_long, run_cost, seconded
 
 SMALLEST_TRIED = 3  # sizes that fail in floats; if none is certified, the first violation is shown
+DEAREST_SHRINKING = 4  # seconds for one run in Arb, of which shrinking takes several
 FRACTIONS_WORK = 200 * MILLISECOND
 
 LONGER = (2, 4, 8)  # times the horizon of the best point, since a margin mostly grows with T
@@ -29,6 +30,9 @@ def simpler(
     adversary: Adversary, auditor: Auditor, ladder: Ladder, point: Point, first: Evidence
 ) -> Iterator[tuple[Ladder, Evidence]]:
     """Violations in Arb, from the simplest to the one that was found first."""
+    if is_too_long(ladder, point, DEAREST_SHRINKING):  # a lead has aimed at the shortest already
+        yield ladder, first
+        return
     chain = smaller(adversary, ladder, point) if point.merit > 0 else []
     for source, failing in chain[::-1][:SMALLEST_TRIED]:
         for candidate in (plainer(source, failing), failing):

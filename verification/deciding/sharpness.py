@@ -108,7 +108,7 @@ class _Survey:
             _, shortest = shorter(adversary, *failing[0])[-1]
             shown.add(len(shortest.rows))
         for T, (ladder, _) in adversary.best_by_horizon().items():
-            if T in shown or "T" in ladder.program.sizes:
+            if T in shown or "T" in ladder.sizes:
                 self.budget.report(f"certifying {T} rounds")
                 yield from sorted(self._certified(ladder, T), key=lambda evidence: evidence.closeness)[-1:]
 

@@ -91,7 +91,7 @@ class Suspects:
                 self.unaudited.add(kind)
                 return
             self._spent[kind] += PER_GAP + run_cost(ladder, point)
-            if witness := ladder.space.witness(point, None, None):
+            if witness := ladder.witness(point, None):
                 yield Look(ladder, point, self.auditor.examined(ladder, witness, GAP_SECONDS))
 
     def _near(self, ladder: Ladder, point: Point) -> list[Look]:

@@ -4,17 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from regretcheck.verification.outcome import Curve, Evidence, Searched
+from regretcheck.verification.outcome import Curve, Evidence, Searched, Trend
 from regretcheck.verification.proposer import Candidate, Doubted
 from regretcheck.verification.search.adversary import Adversary
-from regretcheck.verification.search.caps import caps
+from regretcheck.verification.search.caps import caps, on_classes
 from regretcheck.verification.search.ladder import Ladder
 from regretcheck.verification.status import Status
+from regretcheck.verification.written_out import written_out
 
 from . import refute
-from .approaches import CLOSING_SECONDS, Closest, along_the_ladder, pried_apart, tied
+from .approaches import CLOSING_SECONDS, Closest, along_the_ladder, further_out, pried_apart, tied
 from .audit import Auditor, seconded
+from .examine import examine
+from .leads import Leads
 from .suspects import Look, Suspects
+
+MOST_WRITTEN_OUT = 5000  # numbers, on which a run in Arb takes a few tenths of a second
 
 
 class Traced:
@@ -22,11 +27,12 @@ class Traced:
         self.adversary, self.claim, self.budget, self.shrink = adversary, adversary.claim, adversary.budget, shrink
         self.auditor = Auditor(self.budget)
         self._suspects, self._closest = Suspects(adversary, self.auditor), Closest(adversary, self.auditor)
+        self._leads = Leads(adversary)
         self._has_curve = self.claim.statement.sign != "==" and "T" in adversary.sizes.ranges
         self._along: list[Look] | None = None  # the runs of the curve, once none of them has refuted the claim
 
     def visits(self, doubted: Doubted) -> Iterator[Iterable[Candidate]]:
-        for ladder, T in self.adversary.visits():
+        for ladder, T in self._leads.among(self.adversary.visits(), doubted):
             violations = self._suspects.violations(ladder, T, doubted)
             yield chain(map(self._candidate, violations), self.gaps(ladder, doubted))
 
@@ -41,6 +47,7 @@ class Traced:
         yield from tied(self.adversary, self.auditor)
         self.budget.report("certifying the closest approach")
         yield from self._closest.looks()
+        yield from further_out(self.adversary, self.auditor)
         if any(evidence.finding.overlaps for evidence in self.approaches()):
             yield from pried_apart(self.adversary, self.auditor)
         along = along_the_ladder(self.adversary, self.auditor) if self._has_curve else []
@@ -52,16 +59,24 @@ class Traced:
 
     def _certified(self, look: Look) -> Iterator[Evidence]:
         if not (self.shrink and look.evidence.violated):
-            yield seconded(look.ladder, look.evidence)
+            yield self._reported(look.ladder, look.evidence)
             return
         self.budget.report("shrinking")
         for ladder, evidence in refute.simpler(self.adversary, self.auditor, look.ladder, look.point, look.evidence):
-            yield seconded(ladder, evidence)
+            yield self._reported(ladder, evidence)
+
+    def _reported(self, ladder: Ladder, evidence: Evidence) -> Evidence:
+        """Classes are written out where that is cheap, and the run is then made again without them."""
+        full = written_out(self.claim, evidence.witness, MOST_WRITTEN_OUT) if ladder.classes else None
+        return examine(self.claim, full) if full else seconded(ladder, evidence)
 
     def approaches(self) -> list[Evidence]:
         # Noise can crowd every other point out of the search, and is dropped once it is cleared.
         cleared = self._suspects.cleared
         return self._closest.held or ([cleared] if cleared else [])
+
+    def trends(self) -> Sequence[Trend]:
+        return self._leads.trends(self.auditor, str(self.claim.statement.ascending().lhs))
 
     def why_untested(self) -> str:
         ladder = self.adversary.ladders[0]
@@ -90,7 +105,7 @@ class Traced:
 
     def searched(self) -> Searched:
         sizes = self.adversary.sizes_met()
-        limits = [*caps(self.claim, self.adversary.ladders[0].program, self.budget, sizes)]
+        limits = [*caps(self.claim, self.adversary.ladders[0].program, self.budget, sizes), *on_classes(self.adversary)]
         limits += [
             f"of the runs with {kind} in floats, some were cleared in Arb and the rest not looked at"
             for kind in sorted(self._suspects.unaudited)

@@ -16,7 +16,7 @@ from regretcheck.verification.graph.nodes import END, ROUND, START, Node
 from regretcheck.verification.graph.numbers import Special
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.outcome import Evidence
-from regretcheck.verification.tracing.programs import traced
+from regretcheck.verification.tracing.programs import traced_for
 
 MAX_COORDINATES = 8
 # Following a run may add a tenth to its cost, or in any case a fifth of a second.
@@ -105,5 +105,5 @@ def follow(claim: Claim, evidence: Evidence, most: int) -> Trajectory:
     witness, finding = evidence.witness, evidence.finding
     recorder = Recorder(witness.rounds, most)
     only = finding if finding.margin else None
-    evaluate(traced(claim, witness.sizes), witness, finding.bits, only=only, watch=recorder)
+    evaluate(traced_for(claim, witness), witness, finding.bits, only=only, watch=recorder)
     return recorder.trajectory

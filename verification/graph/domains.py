@@ -47,7 +47,7 @@ def joined(op: Op, nodes: list[Node]) -> Node:
 class Domain(NamedTuple):
     """A set, but for its limits. A simplex is open below if it has no zero mass, and so are definite matrices."""
 
-    kind: Literal["box", "integers", "ball", "simplex", "matrices"]
+    kind: Literal["box", "integers", "ball", "simplex", "matrices", "counts"]
     text: str
     rank: int  # the axes of one point
     open_lower: bool = False
@@ -62,6 +62,11 @@ class Input:
     domain: Domain
     nodes: Nodes
     limits: dict[str, Node]
+    counts: Nodes | None = None  # of the coordinates that each entry on the last axis of a ball or simplex stands for
+
+    def total(self, x: Nodes) -> Nodes:
+        """The sum over a point's coordinates."""
+        return fold(Op.ADD, x if self.counts is None else x * self.counts, -1)
 
     @property
     def each_round(self) -> bool:
@@ -82,9 +87,11 @@ class Input:
             steps = (x - limits["lower"]) / limits["step"]
             found += [(each(Op.FLOOR, steps), "==", steps), (each(Op.FLOOR, x), "==", x)]
         elif kind == "ball":
-            found += [(0, "<=", limits["radius"]), (each(Op.SQRT, fold(Op.ADD, x * x, -1)), "<=", limits["radius"])]
+            found += [(0, "<=", limits["radius"]), (each(Op.SQRT, self.total(x * x)), "<=", limits["radius"])]
         elif kind == "simplex":
-            found += [(0, above, x), (fold(Op.ADD, x, -1), "==", 1)]
+            found += [(0, above, x), (self.total(x), "==", 1)]
+        elif kind == "counts":
+            found += [(1, "<=", x), (each(Op.FLOOR, x), "==", x), (self.total(x), "==", limits["total"])]
         elif kind == "matrices":
             # Elimination must meet only positive pivots, or else zero pivots in rows of zeros.
             U = applied(Op.ELIMINATE, [x], x.shape)

@@ -31,6 +31,7 @@ class Member(NamedTuple):
     domain: Domain
     array: int
     limits: tuple[tuple[str, int], ...]
+    counts: int | None = None
 
 
 class Fact(NamedTuple):
@@ -123,7 +124,8 @@ class Freezer:
 
     def member(self, point: Input) -> Member:
         limits = tuple((name, self.array(limit)) for name, limit in point.limits.items())
-        return Member(point.name, point.domain, self.array(point.nodes), limits)
+        counts = None if point.counts is None else self.array(point.counts)
+        return Member(point.name, point.domain, self.array(point.nodes), limits, counts)
 
     def fact(self, comparison: Comparison) -> Fact:
         ((small, large),) = comparison.pairs()

@@ -85,7 +85,8 @@ class Program:
 
     def _point(self, member: Member) -> Input:
         limits = {name: self._arrays[k] for name, k in member.limits}
-        return Input(member.name, member.domain, self._array(member.array), limits)
+        counts = None if member.counts is None else self._array(member.counts)
+        return Input(member.name, member.domain, self._array(member.array), limits, counts)
 
     def _is_empty(self, fact: Fact) -> bool:
         """As the differences of a single entry are."""

@@ -37,8 +37,7 @@ LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
 
 
 def size_ranges(claim: Claim) -> dict[str, Size]:
-    ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
-    return dict(sorted(ranges.items(), key=lambda item: item[0] != "T"))
+    return dict(sorted(claim.size_ranges().items(), key=lambda item: item[0] != "T"))
 
 
 def at(sizes: Mapping[str, int]) -> str:

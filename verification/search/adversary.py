@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.errors import MAX_DIMENSION, MAX_SIZE, InputError
 from regretcheck.verification.budget import MILLISECOND, Budget
+from regretcheck.verification.graph.classes import Asymmetric
 from regretcheck.verification.graph.nodes import Untraceable, width
 from regretcheck.verification.tracing.programs import Programs
 from regretcheck.verification.tracing.tracer import NeedsFixedHorizon
@@ -30,6 +32,7 @@ LEAST_REACH = 2 * FIRST_WORK  # a rung that costs no more is climbed in any swee
 FEW_ROUNDS = 3  # the shortest run in which the state moves, and is then used
 LEAST_USEFUL = 0.5  # a visit is put off while its share is less than this part of what it needs
 SHORT = 12  # one drawn horizon is at most this, since a claim may fail at one small size alone
+ALL_SHORT_SWEEP = 1  # in which each of those is visited
 
 # Dimensions. The most promising ladder leads, and the others together get less than it does.
 FOLLOWERS_HANDICAP = 2
@@ -40,6 +43,12 @@ COMPILING_SHARE = 0.25  # of the work that is left, for one more program
 GROWTH_MARGIN = 0.5  # on the power by which programs have grown so far, since a cubic term shows late
 LEAST_GROWTH = 1.1  # keeps that power finite between sizes of the same volume
 GUEST_COPIES = 2  # of another dimension's best point, since there are several ways to fill it up
+
+# Classes of coordinates.
+FAR_SWEEP = 2  # in which they join; by then an easy counterexample of few dimensions has been found
+FAR_SIZES = (MAX_SIZE, 1000)  # the largest may be of no use, as where a fault needs more rounds than dimensions
+FEWEST_IN_CLASSES = 10  # coordinates. Fewer are written out, which leaves each of them free
+CLASSES_PENALTY = 2  # in doublings of the program, since two classes leave little freedom
 
 # Scouts attack the terms of the bound that are dwarfed at the best point.
 FIRST_SCOUTING = 2  # sweep; before it, the best point says little
@@ -55,17 +64,18 @@ class Adversary:
     def __init__(self, claim: Claim, seed: int, budget: Budget, horizons: Sequence[int] = ()) -> None:
         """`horizons` are searched whatever that costs, and no others count."""
         self.claim, self.seed, self.budget = claim, seed, budget
-        self.sizes = Sizes(claim, horizons)
+        self.sizes = Sizes(claim, horizons, largest=MAX_SIZE)
         self.scripts = drawn_scripts(seed)
         self.programs = Programs(claim)
         self.ladders: list[Ladder] = []
+        self.asymmetric: dict[str, str] = {}  # why a size cannot be held in classes
         try:
             self.plan = self.sizes.dimensions(self._growths())
             first = self.ladder(self.plan[0])
         except NeedsFixedHorizon:
             self.plan = self.sizes.dimensions(GROWTH, with_horizon=True)
             first = self.ladder(self.plan[0])
-        self.waiting = self.plan[1:]
+        self.swept, self.waiting = [first], self.plan[1:]
         owed = self.allowed(first)[-1 if horizons else 0]
         if owed * (first.space.width + width(first.program.states) // STATES_PER_INPUT) > MAX_RUN:
             raise Untraceable(f"a run of {owed} rounds holds more numbers than the limit of {MAX_RUN} for a search")
@@ -76,15 +86,53 @@ class Adversary:
         return [*GROWTH[:smallest], smallest + self.scripts[-1].extra_dimensions, *GROWTH[smallest:]]
 
     def ladder(self, sizes: dict[str, int]) -> Ladder:
+        """With every coordinate written out, but for those of a dimension that is too large for that."""
+        if huge := [name for name, n in sizes.items() if name != "T" and n > MAX_DIMENSION]:
+            try:
+                return self.on_classes(sizes, huge)
+            except Asymmetric as error:
+                limit = f"{huge[0]} = {sizes[huge[0]]} is past the limit of {MAX_DIMENSION}"
+                raise InputError(f"{limit} for a claim that tells its coordinates apart: {error}") from None
         for ladder in self.ladders:
-            if ladder.program.sizes == sizes:
+            if ladder.sizes == sizes and not ladder.classes:
                 return ladder
-        self.ladders.append(Ladder(self.programs, sizes, self.scripts, self.seed, self.budget, self.sizes.hypotheses))
+        self.ladders.append(self._new_ladder(sizes))
         return self.ladders[-1]
+
+    def on_classes(self, sizes: dict[str, int], names: list[str]) -> Ladder:
+        """It is `Untraceable` if the claim tells the coordinates of those sizes apart."""
+        for ladder in self.ladders:
+            if list(ladder.classes) == names and ladder.sizes == sizes:
+                return ladder
+        others = {name: n for name, n in sizes.items() if name not in names}
+        alike = (x for x in self.ladders if list(x.classes) == names and others.items() <= x.sizes.items())
+        twin = next(alike, None)
+        self.ladders.append(twin.resized(sizes) if twin else self._new_ladder(sizes, names))
+        return self.ladders[-1]
+
+    def _new_ladder(self, sizes: dict[str, int], in_classes: Sequence[str] = ()) -> Ladder:
+        return Ladder(self.programs, sizes, self.scripts, self.seed, self.budget, self.sizes.hypotheses, in_classes)
+
+    def dimensions(self) -> list[str]:
+        return [name for name in self.sizes.ranges if name != "T"]
+
+    def _far_ladders(self) -> Iterator[Ladder]:
+        """Each dimension on classes, far beyond the plan. A bound that has lost one may be tight at all small ones."""
+        first = self.ladders[0]
+        for name in self.dimensions() if self.claim.statement.sign != "==" else ():
+            for most in FAR_SIZES:
+                sizes = self.sizes.farthest(first.sizes, name, most)
+                if sizes is None or sizes[name] < max(FEWEST_IN_CLASSES, 2 * first.sizes[name]):
+                    continue
+                try:
+                    yield self.on_classes(sizes, [other for other in sizes if other in (name, *first.classes)])
+                except Untraceable as error:
+                    self.asymmetric[name] = str(error)
+                    break
 
     def fewer_dimensions(self, ladder: Ladder) -> list[dict[str, int]]:
         """Allowed sizes below this ladder's, the smallest first: those of the plan, and those just below."""
-        sizes = ladder.program.sizes
+        sizes = ladder.sizes
         planned = [other for other in self.plan if sum(other.values()) < sum(sizes.values())]
         just_below = [sizes | {name: n - k} for name, n in sizes.items() for k in (3, 2, 1) if n > k]
         options = planned + list(filter(self.sizes.permits, just_below))
@@ -92,15 +140,19 @@ class Adversary:
         return sorted(distinct, key=lambda other: sum(other.values()))
 
     def allowed(self, ladder: Ladder, horizons: list[int] | None = None) -> list[int]:
-        return self.sizes.horizons(ladder.program.sizes, horizons)
+        return self.sizes.horizons(ladder.sizes, horizons)
 
     # What it has found
 
-    def results(self) -> list[tuple[Ladder, Point]]:
-        """The best feasible point at each size that the claim covers, best first."""
+    def results(self, *, far: bool | None = None) -> list[tuple[Ladder, Point]]:
+        """The best feasible point at each size that the claim covers, best first.
+
+        `far` keeps only the ladders that have more in classes than the first has, or only the others.
+        """
         found = [
             (ladder, point)
             for ladder in self.ladders
+            if far in (None, ladder.classes != self.ladders[0].classes)
             for T in self.allowed(ladder, sorted(ladder.rungs))
             for point in ladder.feasible(T)[:1]
         ]
@@ -109,7 +161,7 @@ class Adversary:
     def best_by_horizon(self) -> dict[int, tuple[Ladder, Point]]:
         """At each horizon, the best point of any dimension. A larger one must be clearly better."""
         best: dict[int, tuple[Ladder, Point]] = {}
-        for ladder, point in sorted(self.results(), key=lambda pair: pair[0].size):
+        for ladder, point in sorted(self.results(far=False), key=lambda pair: pair[0].size):
             if (T := len(point.rows)) not in best or point.merit > best[T][1].merit + NOISE:
                 best[T] = ladder, point
         return dict(sorted(best.items()))
@@ -119,7 +171,7 @@ class Adversary:
         met: dict[str, set[int]] = {}
         for ladder in self.ladders:
             for T in self.allowed(ladder, sorted(ladder.met)) if ladder.met else ():
-                for name, n in ({"T": T} | ladder.program.sizes).items():
+                for name, n in ({"T": T} | ladder.sizes).items():
                     met.setdefault(name, set()).add(n)
         return {name: sorted(values) for name, values in met.items() if name in self.sizes.ranges}
 
@@ -139,22 +191,29 @@ class Adversary:
     def _sweeps(self) -> Visits:
         for sweep in itertools.count():
             work, spent_before = FIRST_WORK * 2 ** min(sweep, DOUBLINGS), self.budget.spent
-            leader = max(self.ladders, key=self._promise)
-            for ladder in list(self.ladders):
+            leader = self.leader()
+            for ladder in list(self.swept):
                 leads = ladder is leader
                 yield from self._sweep(ladder, work if leads else self._followers_work(work), sweep, leads=leads)
             if sweep >= FIRST_SCOUTING:
                 yield from self._scouted(leader, work, sweep)
-            for _ in range(min(sweep, NEW_LADDERS)):
-                if sizes := self._next_sizes():
-                    first_work = max(FIRST_WORK, NEWCOMERS_SHARE * work)
-                    yield from self._sweep(self.ladder(sizes), first_work, sweep, leads=False)
+            for ladder in self._newcomers(sweep):
+                if ladder not in self.swept:
+                    self.swept.append(ladder)
+                    yield from self._sweep(ladder, max(FIRST_WORK, NEWCOMERS_SHARE * work), sweep, leads=False)
             idle = self.budget.spent == spent_before and sweep >= DOUBLINGS
             if self.budget.left <= 0 or idle:
                 return
 
+    def _newcomers(self, sweep: int) -> Iterator[Ladder]:
+        if sweep == FAR_SWEEP:
+            yield from self._far_ladders()
+        for _ in range(min(sweep, NEW_LADDERS)):
+            if sizes := self._next_sizes():
+                yield self.ladder(sizes)
+
     def _followers_work(self, work: float) -> float:
-        return work / (FOLLOWERS_HANDICAP + len(self.ladders))
+        return work / (FOLLOWERS_HANDICAP + len(self.swept))
 
     def _sweep(self, ladder: Ladder, work: float, sweep: int, *, leads: bool) -> Visits:
         """Go up the ladder until a rung is too dear."""
@@ -184,7 +243,7 @@ class Adversary:
 
     def _visit(self, ladder: Ladder, T: int, work: float) -> Rung:
         budget = self.budget
-        budget.report(", ".join(f"{name} = {n}" for name, n in ({"T": T} | ladder.program.sizes).items()))
+        budget.report(", ".join(f"{name} = {n}" for name, n in ({"T": T} | ladder.sizes).items()))
         return visit(ladder, T, min(work, budget.left), self._guests(ladder, T), budget.out_of_time)
 
     def _filling_horizon(self, ladder: Ladder) -> int:
@@ -192,7 +251,7 @@ class Adversary:
         graph = ladder.program.graph
         carried = [graph.operations[state].shape for state, _, _ in graph.states]
         side = max((shape[0] for shape in carried if len(shape) == 2 and shape[0] == shape[1]), default=0)
-        return next(iter(self.allowed(ladder, [side + 1])), 0) if side and "T" not in ladder.program.sizes else 0
+        return next(iter(self.allowed(ladder, [side + 1])), 0) if side and "T" not in ladder.sizes else 0
 
     def _schedule(self, ladder: Ladder, sweep: int) -> Schedule:
         rungs = self._rungs(ladder)
@@ -202,10 +261,12 @@ class Adversary:
 
     def _rungs(self, ladder: Ladder) -> list[int]:
         allowed = self.allowed(ladder)
-        return allowed if "T" in ladder.program.sizes else schedule.rungs(allowed, all_wanted=bool(self.sizes.only))
+        return allowed if "T" in ladder.sizes else schedule.rungs(allowed, all_wanted=bool(self.sizes.only))
 
     def _drawn_horizons(self, ladder: Ladder, sweep: int) -> list[int]:
-        """Two horizons off the rungs. A claim may fail only where T is odd, say."""
+        """Two horizons off the rungs, and once all the short ones. A claim may fail only where T is odd, say."""
+        if sweep == ALL_SHORT_SWEEP and ladder is self.ladders[0]:
+            return self.allowed(ladder, list(range(1, SHORT + 1)))
         first, second = (self.scripts[(2 * sweep + k) % len(self.scripts)].horizon for k in (0, 1))
         return self.allowed(ladder, [first, second % SHORT + 1])
 
@@ -224,12 +285,15 @@ class Adversary:
 
     # Dimensions
 
+    def leader(self) -> Ladder:
+        return max(self.swept, key=self._promise)
+
     def _promise(self, ladder: Ladder) -> float:
         """The merit on the longer half of the ladder, with a small preference for small programs."""
         merits = [ladder.rungs[T].merit for T in self._rungs(ladder) if T in ladder.rungs]
         has_scaffolding = self.allowed(ladder)[0] > 1
         best = max(merits[-2:] if has_scaffolding else merits[len(merits) // 2 :], default=-np.inf)
-        doublings = math.log2(ladder.size / self.ladders[0].size)
+        doublings = math.log2(ladder.size / self.ladders[0].size) if not ladder.classes else CLASSES_PENALTY
         return best - (SIZE_PENALTY * abs(best) + NOISE) * doublings
 
     def _next_sizes(self) -> dict[str, int] | None:
@@ -242,12 +306,13 @@ class Adversary:
 
     def _expected_size(self, sizes: dict[str, int]) -> float:
         """By a power law through the first program and the largest. Until there are two, any is tried."""
-        first, largest = self.ladders[0], max(self.ladders, key=lambda ladder: ladder.size)
+        first = self.ladders[0]
+        largest = max((x for x in self.ladders if x.classes == first.classes), key=lambda ladder: ladder.size)
         if largest is first:
             return 0
-        grown = _volume(largest.program.sizes) / _volume(first.program.sizes)
+        grown = _volume(largest.sizes) / _volume(first.sizes)
         power = GROWTH_MARGIN + math.log(largest.size / first.size) / math.log(max(grown, LEAST_GROWTH))
-        return largest.size * np.power(_volume(sizes) / _volume(largest.program.sizes), power)
+        return largest.size * np.power(_volume(sizes) / _volume(largest.sizes), power)
 
     def _guests(self, ladder: Ladder, T: int) -> list[Point]:
         """The best points of this horizon at the other dimensions. A scout measures otherwise, so it gets none."""

@@ -8,6 +8,9 @@ from regretcheck.verification.budget import Budget
 from regretcheck.verification.graph.domains import Input
 from regretcheck.verification.graph.program import Program
 
+from .adversary import Adversary
+from .classes import CLASSES
+
 
 def caps(claim: Claim, program: Program, budget: Budget, tried: Mapping[str, list[int]]) -> Iterator[str]:
     sizes = {name: size for name in tried if isinstance(size := claim.definitions[name], Size)}
@@ -21,6 +24,14 @@ def caps(claim: Claim, program: Program, budget: Budget, tried: Mapping[str, lis
         yield "few horizons, since the code needs T as a shape or a Python number"
     if unbounded := [name for name, x in program.inputs.items() if name in claim.definitions and _unbounded(x)]:
         yield f"{_listed(unbounded)} up to about 1e12 in size"
+
+
+def on_classes(adversary: Adversary) -> Iterator[str]:
+    for name in adversary.dimensions():
+        if held := [ladder.sizes[name] for ladder in adversary.ladders if name in ladder.classes and ladder.met]:
+            yield f"from {name} = {min(held)} on, only inputs with {CLASSES} kinds of coordinate"
+        elif name in adversary.asymmetric:
+            yield f"no very large {name}, since {adversary.asymmetric[name]}"
 
 
 def _unbounded(point: Input) -> bool:

@@ -14,7 +14,7 @@ from flint import fmpq_mat
 
 from regretcheck.verification.graph.arrays import as_column, as_row, diagonal, fold, matmul, swapped, triangle
 from regretcheck.verification.graph.domains import Domain
-from regretcheck.verification.graph.entrywise import array, each, select
+from regretcheck.verification.graph.entrywise import array, each, listed, select
 from regretcheck.verification.graph.nodes import Node, Nodes
 from regretcheck.verification.graph.numbers import rational
 from regretcheck.verification.graph.ops import Op
@@ -72,6 +72,7 @@ def _significant(x: Any, grid: int | None) -> np.ndarray:
 
 class Chart:
     typical = 1.0  # the size of a coordinate that gives an ordinary value
+    endless = False  # whether `exact` goes on past the coordinates 1 and -1
     tied = False  # whether the last axis moves as one vector
 
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
@@ -79,6 +80,10 @@ class Chart:
 
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         """Fractions near the decoded point, in steps of about 1/grid; with no grid, as near as floats go."""
+        raise NotImplementedError
+
+    def shared(self, x: Nodes, counts: Nodes, grid: int | None = None) -> Nodes:
+        """What each coordinate of a class has, if the class as a whole has x. On nodes, or exactly."""
         raise NotImplementedError
 
     def retract(self, raw: Nodes) -> Nodes:
@@ -116,7 +121,7 @@ class Segment(Chart):
 
 
 class Ray(Chart):
-    typical = 0.5
+    typical, endless = 0.5, True
 
     def __init__(self, end: str, closed: bool) -> None:
         self.end, self.closed, self.way = end, closed, 1 if end == "lower" else -1
@@ -132,7 +137,7 @@ class Ray(Chart):
 
 
 class Line(Chart):
-    typical = 0.5
+    typical, endless = 0.5, True
 
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
         return real(raw)
@@ -173,6 +178,12 @@ class Round(Chart):
     def decode(self, raw: Nodes, limits: Limits) -> Nodes:
         return limits["radius"] * raw
 
+    def shared(self, x: Nodes, counts: Nodes, grid: int | None = None) -> Nodes:
+        if isinstance(listed(counts)[0], Node):
+            return x / each(Op.SQRT, counts)
+        fine = grid or 2**50
+        return x / array([Fraction(math.isqrt(int(m) * fine**2 - 1) + 1, fine) for m in counts])  # roots rounded up
+
     def retract(self, raw: Nodes) -> Nodes:
         if raw.shape[-1] == 1:
             return super().retract(raw)
@@ -202,6 +213,9 @@ class Masses(Chart):
             weights = weights + (each(Op.EQ, total, 0) if _on_nodes(raw) else total == 0)
         return weights / _total(weights)
 
+    def shared(self, x: Nodes, counts: Nodes, grid: int | None = None) -> Nodes:
+        return x / counts
+
     def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
         p = self.decode(raw, limits)
         masses = _on_grid(p, grid and 2 * grid)
@@ -210,6 +224,21 @@ class Masses(Chart):
         # The largest mass takes up the rounding.
         largest = np.arange(p.shape[-1]) == p.argmax(axis=-1)[..., None]
         return masses + np.where(largest, 1 - masses.sum(axis=-1, keepdims=True), 0)
+
+
+class Counts(Chart):
+    """How many coordinates each class has. Floats leave them fractional, so that they have a gradient."""
+
+    def decode(self, raw: Nodes, limits: Limits) -> Nodes:
+        s, total = (raw + 1) / 2, limits["total"]
+        weights = s * total ** (s - 1) + GAP / total  # on a logarithmic scale, from one coordinate to all
+        return 1 + (total - raw.shape[-1]) * weights / _total(weights)
+
+    def exact(self, raw: np.ndarray, limits: Limits, grid: int | None) -> np.ndarray:
+        near = _significant(self.decode(raw, {"total": float(limits["total"])}), grid)
+        counts = array([Fraction(max(1, round(x))) for x in near])
+        counts[near.argmax()] += limits["total"] - counts.sum()
+        return counts
 
 
 class Factors(Chart):
@@ -256,6 +285,8 @@ def chart(domain: Domain, ends: Mapping[str, bool]) -> Chart:
             return Round()
         case "simplex":
             return Masses(positive=domain.open_lower)
+        case "counts":
+            return Counts()
         case "matrices":
             return Factors(semi=not domain.open_lower)
     return Line()

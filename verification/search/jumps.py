@@ -35,6 +35,11 @@ def rescale(dice: Dice, block: Block) -> None:
     block.entries[:] *= dice.log_uniform(*FAR_FACTORS) if dice.chance(FAR_RESCALING) else dice.gauss(1, NEAR_SPREAD)
 
 
+def press(dice: Dice, block: Block) -> None:
+    """The same towards the lower end, which is where losses in [0, 1] are faint."""
+    block.entries[:] = (block.entries + 1) * dice.log_uniform(*FAR_FACTORS) - 1
+
+
 def spread(dice: Dice, block: Block) -> None:
     """Continue the pattern from just before the block, just after it, or anywhere, in phase."""
     T = len(block.rows)
@@ -69,7 +74,7 @@ def jitter(dice: Dice, block: Block) -> None:
     block.entries[:] += dice.noise.normal(0, dice.log_uniform(*JITTERS), block.entries.shape)
 
 
-JUMPS = {flip: 1, rescale: 1, spread: 2, ramp: 1, snap: 1, refill: 1, jitter: 1}
+JUMPS = {flip: 1, rescale: 1, press: 0.4, spread: 2, ramp: 1, snap: 1, refill: 1, jitter: 1}
 
 
 def redrawn(dice: Dice, given: np.ndarray, typical: np.ndarray) -> np.ndarray:

@@ -10,16 +10,18 @@ import numpy as np
 
 from regretcheck.verification.budget import MICROSECOND, SECOND, Budget
 from regretcheck.verification.floats.kernel import LANES
-from regretcheck.verification.graph.nodes import width
+from regretcheck.verification.graph.nodes import Untraceable, width
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.tracing.programs import Programs
+from regretcheck.verification.witness import Witness
 
 from .ascent import Ascent
+from .classes import CLASSES, on_classes
 from .moves import Moves
 from .objective import INFEASIBLE, Batch, Objective
 from .reactive import Reactive
 from .scripts import Script
-from .space import Point
+from .space import Point, Space
 from .styles import Styles
 
 # What the Python around the kernels was measured to cost.
@@ -79,13 +81,15 @@ class Ladder:
         seed: int,
         budget: Budget,
         on_sizes: Collection[str] = (),
+        in_classes: Collection[str] = (),
     ) -> None:
-        self.program = program = programs(sizes)
-        self._programs, self.budget = programs, budget
+        self.sizes, self.classes = sizes, dict.fromkeys(in_classes, CLASSES)
+        program = on_classes(programs.opened(sizes), sizes, self.classes) if in_classes else programs(sizes)
+        self.program, self._programs, self.budget = program, programs, budget
         self.objective = objective = Objective(program, on_sizes)
         self.space = objective.space
         self.ascent, self.reactive = Ascent(objective), Reactive(objective)
-        self.moves = Moves(self.space, scripts, f"{seed} {sorted(program.sizes.items())}")
+        self.moves = Moves(self.space, scripts, f"{seed} {sorted(sizes.items())}")
         self.size = sum(kernel.size for kernel in objective.forward)
         self.met: set[int] = set()  # the horizons at which a point met the hypotheses
         self.jumping = FIRST_JUMPING
@@ -95,7 +99,28 @@ class Ladder:
     @property
     def certified(self) -> Program:
         """The program for the certifier. The search's own may come from an open graph, which is not trusted."""
-        return self._programs.fixed(self.program.sizes)
+        return self._programs.fixed(self.sizes, self.classes)
+
+    def witness(self, point: Point, grid: int | None) -> Witness | None:
+        """Exact inputs near the point, in steps of about 1/grid."""
+        space = self._space_at_these_sizes if self.classes else self.space
+        return space and space.witness(point, grid)
+
+    @cached_property
+    def _space_at_these_sizes(self) -> Space | None:
+        try:
+            return Space(self.certified)
+        except Untraceable:  # another axis happens to be as long
+            return None
+
+    def resized(self, sizes: dict[str, int]) -> "Ladder":
+        """A new search on the same kernels, with other values for the sizes that are held in classes."""
+        other = copy.copy(self)
+        for cached in ("scouts", "_space_at_these_sizes"):
+            vars(other).pop(cached, None)
+        other.sizes, other.met = sizes, set()
+        other._begin(yardstick=0)
+        return other
 
     def _begin(self, yardstick: int) -> None:
         """Set what a scout does not share with its ladder."""
@@ -182,7 +207,7 @@ class Ladder:
         T, result = len(points[0].rows), []
         lanes = self.most_lanes(T)
         for first in range(0, len(points), lanes):
-            batch = self._batch(points[first : first + lanes])
+            batch = self.batch(points[first : first + lanes])
             merits = batch.scores()
             self.budget.count(PER_BATCH + batch.count * self.objective.cost(T), batch.count)
             if (merits > 0).any():  # only the backward sweep tells a violation from rounding
@@ -199,15 +224,15 @@ class Ladder:
         """The best that a climb from each point reaches. `frozen` marks given coordinates that must not move."""
         styles = [self.styles.drawn() for _ in points]
         self.budget.count(PER_BATCH + steps * self.step_cost(len(points[0].rows), len(points)), steps * len(points))
-        found = self.ascent.climb(self._batch(points), styles, steps, frozen, stop)
+        found = self.ascent.climb(self.batch(points), styles, steps, frozen, stop)
         self._note_instances(found)
         winner = max(range(len(found)), key=lambda k: found[k].merit)
         if found[winner].merit > max(p.merit for p in points) + NOISE:
             self.styles.winners.append(styles[winner])
         return found
 
-    def _batch(self, points: Sequence[Point]) -> Batch:
-        return Batch(self.objective, points, self.yardstick)
+    def batch(self, points: Sequence[Point]) -> Batch:
+        return Batch(self.objective, points, [self.yardstick, *(self.sizes[name] for name in self.classes)])
 
     def _note_instances(self, points: Sequence[Point]) -> None:
         if any(point.merit > INFEASIBLE for point in points):

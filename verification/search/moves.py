@@ -68,11 +68,16 @@ class Moves:
 
     def embedded(self, point: Point, source: Space) -> Point:
         """A point of other dimensions, with new entries copied from old ones or set to one value."""
+        if source is self.space:  # only the sizes in classes differ
+            return point
         given, rows = np.zeros(len(self.space.typical[0])), np.zeros((len(point.rows), self.space.width))
         theirs = {part.point.name: part for part in source.parts}
         fill, shuffle = self.dice.choice(FILLS), self.dice.getrandbits(32)
         for part in self.space.parts:
             target, x = (rows, point.rows) if part.point.each_round else (given, point.given)
+            if part.point.name not in theirs:  # the counts of classes
+                given[part.columns] = starts.values(self.dice, part.point.nodes.shape, np.ones(1))
+                continue
             x, shape = theirs[part.point.name].cut(x), part.point.nodes.shape
             for axis, n in enumerate(shape, int(part.point.each_round)):
                 old = x.shape[axis]

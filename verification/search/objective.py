@@ -30,6 +30,7 @@ class Objective:
         tape, space = self.tape, self.space
         self.given, self.row = all_listed(space.given), all_listed(space.row)
         self.options = [program.T if program.T.op is Op.INPUT else tape.input(), tape.input()]  # T, and the yardstick
+        self.options += all_listed(program.named.values())  # the sizes that are held in classes
         self.yardsticks = max(map(len, scores.yardsticks(program.goal)))
         links = dict(program.states)
 
@@ -43,7 +44,7 @@ class Objective:
             looked_at = each(Op.LE, (self.given[0] + 1) / 2 * program.T, program.t)
             this_round = score
             score = running(-1e300, lambda worst: each(Op.MAX, worst, select(looked_at, this_round, -1e300)))
-        for hypothesis in [*program.hypotheses, *space.nonempty()]:
+        for hypothesis in space.hypotheses:
             # The ladder passes through horizons that a hypothesis on sizes alone rules out.
             inputs = {n for n in needed(hypothesis.small + hypothesis.large) if n.op is Op.INPUT}
             if hypothesis.name not in on_sizes or inputs - {program.T}:
@@ -58,7 +59,7 @@ class Objective:
         self.strayed: list[Point] = []  # runs in which a play left its domain, for the certifier to look at
 
         # A value of the last round is read from a state that holds it.
-        reached = needed([score, violation, *strays.values()], links)
+        reached = needed([score, violation, *strays.values(), *space.equations.solutions.values()], links)
         holders = {links[node][1]: node for node in reached if node in links}
         self.states = [node for node in reached if node in links]
         lasts = [node for node in reached if node.op is Op.LAST]
@@ -146,13 +147,14 @@ def unpacked(x: np.ndarray, count: int) -> list[np.ndarray]:
 class Batch:
     """Points of one horizon, laid out for the kernels, with room for their results."""
 
-    def __init__(self, objective: Objective, points: Sequence[Point], yardstick: int = 0) -> None:
+    def __init__(self, objective: Objective, points: Sequence[Point], options: Sequence[int]) -> None:
+        """`options` are the objective's, after T."""
         self.objective, self.count, self.rounds = objective, len(points), len(points[0].rows)
         self.given, self.rows = packed([p.given[None] for p in points]), packed([p.rows for p in points])
         for kernel, x in zip(objective.retractions, (self.given, self.rows), strict=True):
             if x.size:
                 kernel.bind(x, x)()
-        self.options = np.array([self.rounds, yardstick], dtype=float).repeat(LANES).reshape(1, 1, 2, LANES)
+        self.options = np.array([self.rounds, *options], dtype=float).repeat(LANES).reshape(1, 1, -1, LANES)
         self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
         self.constants, self.report = self.room(width(objective.constants)), self.room(2)
         self.strays = self.room(1)

@@ -1,6 +1,5 @@
 """Adversaries that watch the learner's play and answer it. What they did is kept as a plain sequence."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from regretcheck.verification.graph.nodes import Nodes, needed, width
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.rewriting import Rewriter
 
-from .objective import Batch, Objective, packed, unpacked
+from .objective import Batch, Objective, packed
 from .space import Point
 
 
@@ -44,15 +43,14 @@ class Reactive:
         rewrite.done.update(zip(objective.row, answer, strict=True))
         return kernel_for([*objective.round_inputs, rule], [answer, rewrite(objective.nexts)])
 
-    def answers(self, points: Sequence[Point], noise: np.random.Generator) -> list[Point]:
-        n, several = len(points), width(self.play) > 1
+    def answers(self, batch: Batch, noise: np.random.Generator) -> list[Point]:
+        n, several = batch.count, width(self.play) > 1
         gain = noise.choice([1e9, 1e9, -1e9, 30, 3, 1, -1], n)
         offset = noise.choice([0, 0, 1], n) * noise.choice([0.5, 1e-6, -1e-6, noise.uniform(-1, 1)], n)
         rules = np.stack([noise.choice([0.01, 0.01, 1], n), gain, noise.choice([0, several], n), offset], axis=1)
-        batch = Batch(self.objective, points)
         states = batch.room(width(self.objective.states))
         self.objective.forward[0].bind(batch.given, batch.options, batch.constants, states)()
         self.kernel.bind(
             batch.constants, batch.t, batch.rows, states, packed(list(rules[:, None])), batch.rows, states
         )()
-        return [Point(p.given, rows) for p, rows in zip(points, unpacked(np.nan_to_num(batch.rows), n), strict=True)]
+        return batch.points(np.full(n, -np.inf), rows=np.nan_to_num(batch.rows))

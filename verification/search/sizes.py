@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.bounds.domains import Size
-from regretcheck.bounds.errors import MAX_DIMENSION
+from regretcheck.bounds.errors import MAX_DIMENSION, MAX_SIZE
 from regretcheck.bounds.formula import Formula, Relation
 from regretcheck.verification.floats.kernel import Kernel, as_float
 from regretcheck.verification.graph.domains import Comparison, joined
@@ -25,16 +24,21 @@ GROWTH = (0, 1, 2, 4, 7, 11, 15, 31)  # added to each dimension's least value, i
 # The sizes that are offered to the hypotheses: every small one, a sparse grid of larger ones, and those they mention.
 USUAL_HORIZONS = {*range(1, 65), *np.geomspace(64, MAX_SEARCHED_ROUNDS, 100).astype(int).tolist()}
 USUAL_GROWTHS = {*range(12), *GROWTH, 49, 63}
-MAX_MENTIONED = 1e9  # beyond any size, and still finite
 MAX_TABLE = 300_000  # combinations of sizes, which take about a tenth of a second to list
 LOPSIDED_LEVEL = 2  # at this step of the plan, each of several sizes also grows alone
 MAX_TRACED_RUNG = 14  # T = 1024, for code that is traced anew at each horizon
+SMALL_LEVELS = 2  # up to this step of the plan, T = 6, such code is traced at every horizon
+
+
+def round_size(n: float) -> int:
+    """A size near n. A large one gets two digits: nobody wants more, and as a float in code it then counts as exact."""
+    return int(n) if n < MAX_DIMENSION else int(float(f"{n:.1e}"))
 
 
 class Sizes:
-    def __init__(self, claim: Claim, only: Sequence[int] = ()) -> None:
-        self.claim, self.only = claim, only
-        self.ranges = {name: size for name in claim.reached() if isinstance(size := claim.definitions[name], Size)}
+    def __init__(self, claim: Claim, only: Sequence[int] = (), largest: int = MAX_DIMENSION) -> None:
+        """`only` has the horizons that count, if not all do. `largest` is the limit on a dimension."""
+        self.claim, self.only, self.largest, self.ranges = claim, only, largest, claim.size_ranges()
         self.tape = Tape()
         self._nodes = {name: self.tape.input() for name in self.ranges}
         self.hypotheses = {
@@ -45,7 +49,7 @@ class Sizes:
         truths = [fact.truth() for facts in self.hypotheses.values() for fact in facts]
         self._kernel = Kernel([list(self._nodes.values())], [[joined(Op.AND, truths)]]) if truths else None
         numbers = [abs(as_float(node)) for node in needed(truths) if node.op is Op.CONST]
-        self._mentioned = {round(x) + k for x in numbers if x < MAX_MENTIONED for k in (-1, 0, 1)}
+        self._mentioned = {round(x) + k for x in numbers if x <= MAX_SIZE for k in (-1, 0, 1)}
 
     def nodes(self, name: str) -> Node:
         if name in self._nodes:
@@ -81,8 +85,13 @@ class Sizes:
         if name == "T":
             limit, usual = MAX_SEARCHED_ROUNDS, USUAL_HORIZONS
         else:
-            limit, usual = MAX_DIMENSION, {size.least + k for k in USUAL_GROWTHS}
-        options = usual | self._mentioned | {size.least, size.most or 1} | set(LADDER)
+            limit, usual = self.largest, {size.least + k for k in USUAL_GROWTHS}
+        options = (
+            usual
+            | self._mentioned
+            | {size.least, size.most or 1}
+            | {n for n in LADDER if name == "T" or n < MAX_DIMENSION}
+        )
         return sorted(n for n in (set(self.only) if name == "T" and self.only else options) if n in size and n <= limit)
 
     def horizons(self, dimensions: Mapping[str, int], wanted: list[int] | None = None) -> list[int]:
@@ -100,6 +109,11 @@ class Sizes:
         if sizes.keys() != self.ranges.keys():
             return bool(self.horizons(sizes))
         return bool(self._allowed(np.array([[sizes[name] for name in self.ranges]]))[0])
+
+    def farthest(self, sizes: Mapping[str, int], name: str, most: int) -> dict[str, int] | None:
+        """These sizes with one as large as is allowed, up to a limit."""
+        options = sorted({most, *(n for n in self._candidates(name) if sizes[name] < n < most)}, reverse=True)
+        return next(filter(self.permits, ({**sizes, name: n} for n in options)), None)
 
     def dimensions(self, growths: Sequence[int] = GROWTH, *, with_horizon: bool = False) -> list[dict[str, int]]:
         """Allowed values for every size, from the smallest upwards. T is among them only if asked for."""
@@ -119,7 +133,11 @@ class Sizes:
             more_rounds = LADDER[min(2 * level, MAX_TRACED_RUNG)] - 1
             target = least + [more_rounds if name == "T" else growth for name in names]
             lopsided = [np.where(np.arange(len(names)) == k, target, least) for k in range(len(names))]
-            for wanted in (*lopsided, target) if level == LOPSIDED_LEVEL or (with_horizon and level) else (target,):
+            steps = [*lopsided, target] if level == LOPSIDED_LEVEL or (with_horizon and level) else [target]
+            if with_horizon and 0 < level <= SMALL_LEVELS:  # the horizons in between, at the smallest dimensions
+                between = range(LADDER[2 * level - 2], more_rounds)
+                steps = [*(least + [k * (name == "T") for name in names] for k in between), *steps]
+            for wanted in steps:
                 nearest = table[np.abs(np.log(table / wanted)).sum(axis=1).argmin()]
                 plan.append(dict(zip(names, nearest.tolist(), strict=True)))
         return [sizes for k, sizes in enumerate(plan) if sizes not in plan[:k]]

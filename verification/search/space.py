@@ -23,6 +23,7 @@ from regretcheck.verification.graph.sizes import Shape
 from regretcheck.verification.witness import Witness
 
 from .charts import Chart, Whole, chart
+from .equations import Equations
 
 
 class Point(NamedTuple):
@@ -67,9 +68,16 @@ class Space:
         self.program = program
         self._parts = {name: Part(x, dict(x.limits), _ends(x)) for name, x in program.inputs.items()}
         self._owner = {node: name for name, x in program.inputs.items() for node in listed(x.nodes)}
-        for hypothesis in program.hypotheses:
-            self._narrow(hypothesis)
+        built_in = [self._narrow(hypothesis) for hypothesis in program.hypotheses]
         self.parts = [self._parts[name] for name in self._order()]
+        self.equations = Equations(program, self._unknowns())
+        # What a point may still break.
+        self.hypotheses = [
+            hypothesis
+            for hypothesis, narrowed in zip(program.hypotheses, built_in, strict=True)
+            if narrowed or not self.equations.solve(hypothesis)
+        ]
+        self.hypotheses += self._within_domains()
         # A claim on every round has one more coordinate: the first round that the search looks at.
         widths = [int(program.goal.each_round), 0]
         for part in self.parts:
@@ -91,12 +99,19 @@ class Space:
 
     def _order(self) -> list[str]:
         def sources(part: Part) -> list[str]:
-            return [self._owner[n] for n in needed(part.limits.values()) if n in self._owner]
+            counts = [] if part.point.counts is None else listed(part.point.counts)
+            return [self._owner[n] for n in needed([*part.limits.values(), *counts]) if n in self._owner]
 
         return list(TopologicalSorter({name: sources(part) for name, part in self._parts.items()}).static_order())
 
-    def _narrow(self, hypothesis: Comparison) -> None:
-        """Build a hypothesis such as `eta <= 1/M` into eta's box, so that the search can sit on its edge."""
+    def _unknowns(self) -> set[Node]:
+        """The entries that an equation may be solved for: real numbers on which no domain depends."""
+        real = [part for part in self.parts if part.point.domain.kind in ("box", "ball") and not part.whole]
+        in_limits = needed(limit for part in self.parts for limit in part.limits.values())
+        return set(all_listed(part.point.nodes for part in real)).difference(in_limits)
+
+    def _narrow(self, hypothesis: Comparison) -> bool:
+        """Build a hypothesis such as `eta <= 1/M` into eta's box if possible, so that the search can sit on its edge."""
         for side, other, end in (
             (hypothesis.small, hypothesis.large, "upper"),
             (hypothesis.large, hypothesis.small, "lower"),
@@ -110,7 +125,7 @@ class Space:
                 continue
             if hypothesis.sign == "==" and other == [each(Op.FLOOR, x) for x in entries]:
                 part.whole = True
-                return
+                return True
             if {node.core for node in other} != {limit} or limit.stage or limit.shape:
                 continue
             before = dict(part.limits), dict(part.ends)
@@ -126,13 +141,16 @@ class Space:
                     part.ends[key] = hypothesis.sign == "<" or stays
             try:
                 self._order()
-                return
+                return True
             except CycleError:
                 part.limits, part.ends = before
+        return False
 
-    def nonempty(self) -> Iterator[Comparison]:
-        """What the limits must satisfy for the charts to land in the domains."""
+    def _within_domains(self) -> Iterator[Comparison]:
+        """What the limits must satisfy for the charts to land in the domains, and what a solution must."""
         for part in self.parts:
+            if not self.equations.solutions.keys().isdisjoint(listed(part.point.nodes)):
+                yield from part.point.membership()
             if {"lower", "upper"} <= part.limits.keys():
                 yield Comparison(part.point.name, part.limits["lower"], "<=", part.limits["upper"])
             if "radius" in part.limits:
@@ -156,21 +174,31 @@ class Space:
         for part in self.parts:
             limits = dict(zip(part.limits, rewrite(part.limits.values()), strict=True))
             values = part.chart.decode(next(coordinates[part.point.each_round]), limits)
+            if (counts := part.point.counts) is not None:
+                decoded = rewrite(listed(counts))
+                values = part.chart.shared(values, decoded[0] if self.program.tape.dense else array(decoded))
             rewrite.done.update(zip(listed(part.point.nodes), listed(values), strict=True))
-        return rewrite
+        solutions, solved = self.equations.solutions, Rewriter()
+        solved.done = {x: rewrite([solutions.get(x, x)])[0] for x in self._owner}
+        return solved
 
-    def witness(self, point: Point, grid: int | None, row_grid: int | None) -> Witness | None:
+    def witness(self, point: Point, grid: int | None) -> Witness | None:
         """Exact inputs near the point, or None if a domain has no finite limits there."""
         program = self.program
         sizes = program.sizes | ({"T": len(point.rows)} if program.graph.has_rounds else {})
         witness = Witness({name: sizes[name] for name in sorted(sizes, key=lambda name: name != "T")}, {})
+        rows, which = _distinct(point.rows)
         for part in self.parts:
             limits = self._exact_limits(part, witness, grid)
             if limits is None:
                 return None
-            raw, fine = (point.rows, row_grid) if part.point.each_round else (point.given, grid)
-            witness.inputs[part.point.name] = array(part.chart.exact(part.cut(raw), limits, fine))
-        return Witness(witness.sizes, {name: witness.inputs[name] for name in program.graph.listing})
+            raw = rows if part.point.each_round else point.given
+            x = array(part.chart.exact(part.cut(raw), limits, grid))
+            if part.point.counts is not None:
+                x = part.chart.shared(x, witness.inputs[self._owner[listed(part.point.counts)[0]]], grid)
+            witness.inputs[part.point.name] = x[which] if part.point.each_round else x
+        inputs = {name: witness.inputs[name] for name in program.graph.listing}
+        return self.equations.applied(Witness(witness.sizes, inputs))
 
     def _exact_limits(self, part: Part, witness: Witness, grid: int | None) -> dict[str, Fraction] | None:
         """The limits, or rationals just inside them."""
@@ -190,6 +218,15 @@ class Space:
                     end = -way * unit * (-way * end // unit)
                 limits[key] = end
         return limits
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that differ, and which of them each round has. A long sequence mostly repeats a few."""
+    if not rows.size:
+        return rows, np.arange(len(rows))
+    as_bytes = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return rows[firsts], which
 
 
 def _ends(point: Input) -> dict[str, bool]:

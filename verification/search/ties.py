@@ -40,7 +40,7 @@ def ties(ladder: Ladder, T: int) -> Iterator[tuple[Point, Witness]]:
         equal = sorted((p for p in points if abs(p.merit) < EQUAL), key=lambda p: abs(p.merit))
         empty = [p for p in points if p.merit == -1]  # the score of 0 against 0
         for point in equal[:KEPT] + empty[:KEPT]:
-            if witness := ladder.space.witness(point, grid, grid):
+            if witness := ladder.witness(point, grid):
                 yield point._replace(merit=0), witness
 
 

@@ -9,6 +9,7 @@ from regretcheck.verification.floats.kernel import LANES
 
 from .ladder import DEAREST_CLIMB, NOISE, PER_STEP, Ladder, Rung, Stop, best_distinct, never
 from .space import Point
+from .stretches import resampled
 
 # Starts. They come in families, counted in shares. About half of the moves are left for jumps.
 SHARES_OF_MOVES = 6
@@ -57,6 +58,18 @@ def visit(ladder: Ladder, T: int, work: float, guests: Sequence[Point] = (), sto
     return rung
 
 
+def glance(ladder: Ladder, T: int, work: float, guests: Sequence[Point], stop: Stop = never) -> Rung:
+    """A visit that only stretches the guests and lets the best jump. It needs no gradient, and keeps their patterns."""
+    rung, moves = ladder.rungs.setdefault(T, Rung()), max(FEWEST_GROUPS * LANES, int(work / ladder.proposal_cost(T)))
+    brood = min(ladder.most_lanes(T), max(FEWEST_GROUPS * LANES, moves // 2))
+    # The plainest stretch goes first, so that it stays among equals.
+    starts = [Point(guests[0].given, resampled(guests[0].rows, T, 2))]
+    starts += [ladder.moves.stretched(guests[k % len(guests)], T) for k in range(brood - 1)]
+    if elite := best_distinct([*_scored(ladder, T, {"stretched": starts})["stretched"], *rung.points]):
+        rung.points = elite if elite[0].merit > 0 else _evolved(ladder, elite, moves - brood, stop)
+    return rung
+
+
 def _families(ladder: Ladder, T: int, moves: int, guests: Sequence[Point]) -> dict[str, list[Point]]:
     """New points, those of other sizes stretched to this one, and some of either made to answer the learner."""
     dice = ladder.moves.dice
@@ -71,7 +84,9 @@ def _families(ladder: Ladder, T: int, moves: int, guests: Sequence[Point]) -> di
         ]
     if ladder.reactive.possible and T > 1 and (count := int(REACTING_SHARES * share)):
         pool = [point for family in families.values() for point in family] + ladder.rungs[T].points
-        families["reacting"] = ladder.reactive.answers([dice.choice(pool) for _ in range(count)], dice.noise)
+        families["reacting"] = ladder.reactive.answers(
+            ladder.batch([dice.choice(pool) for _ in range(count)]), dice.noise
+        )
     return families
 
 

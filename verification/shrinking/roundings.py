@@ -22,5 +22,5 @@ def roundings(ladder: Ladder, point: Point, tries: int, loss: float | None = Non
         rounded = ladder.scored([Point(np.round(point.given * q) / q, np.round(point.rows * q) / q) for q in GRIDS])
         grids = [q for q, other in zip(GRIDS, rounded, strict=True) if other.merit > point.merit - loss][: tries - 1]
     for grid in (*grids, None):
-        if witness := ladder.space.witness(point, grid, grid):
+        if witness := ladder.witness(point, grid):
             yield witness

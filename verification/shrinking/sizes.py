@@ -1,10 +1,13 @@
 """A counterexample with fewer dimensions and fewer rounds. Each smaller size is searched, from the last that failed."""
 
+import math
+
 import numpy as np
 
 from regretcheck.verification.budget import MILLISECOND, SECOND
-from regretcheck.verification.search.adversary import Adversary
+from regretcheck.verification.search.adversary import FEWEST_IN_CLASSES, Adversary
 from regretcheck.verification.search.ladder import Ladder
+from regretcheck.verification.search.sizes import round_size
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.visit import visit
 
@@ -32,7 +35,7 @@ class _Descent:
     def fails(self, ladder: Ladder, T: int) -> bool:
         """Search one size, and add it to the chain if the claim fails there too."""
         source, best = self.chain[-1]
-        guests = [best if ladder is source else ladder.moves.embedded(best, source.space) for _ in range(GUESTS)]
+        guests = [ladder.moves.embedded(best, source.space) for _ in range(GUESTS)]
         rung = visit(ladder, T, self.work, guests)
         if rung.merit > 0:
             self.chain.append((ladder, rung.points[0]))
@@ -41,8 +44,12 @@ class _Descent:
 
 def smaller(adversary: Adversary, ladder: Ladder, point: Point) -> Chain:
     """The lowest dimension first, and then the shortest horizon there."""
-    descent, T = _Descent(adversary, ladder, point), len(point.rows)
-    for sizes in adversary.fewer_dimensions(ladder):
+    descent = _Descent(adversary, ladder, point)
+    for name in ladder.classes:
+        _fewer_in_classes(adversary, descent, name)
+    ladder, T = descent.chain[-1][0], descent.rounds
+    still_far = any(ladder.sizes[name] > 2 * FEWEST_IN_CLASSES for name in ladder.classes)
+    for sizes in () if still_far else adversary.fewer_dimensions(ladder):
         other = adversary.ladder(sizes)
         horizons = adversary.allowed(other, [T, 2 * T])  # fewer dimensions may need more rounds
         if any(descent.fails(other, rounds) for rounds in horizons) or not descent.affordable():
@@ -50,10 +57,23 @@ def smaller(adversary: Adversary, ladder: Ladder, point: Point) -> Chain:
     return descent.chain[:-1] + shorter(adversary, *descent.chain[-1])
 
 
+def _fewer_in_classes(adversary: Adversary, descent: _Descent, name: str) -> None:
+    """Bisection on the logarithm of the size."""
+    holds_up_to = max(FEWEST_IN_CLASSES, adversary.ladders[0].sizes[name]) - 1
+    while descent.affordable():
+        ladder = descent.chain[-1][0]
+        middle = round_size(math.sqrt(holds_up_to * ladder.sizes[name]) + 0.5)
+        if not holds_up_to < middle < ladder.sizes[name]:
+            return
+        other = adversary.on_classes(ladder.sizes | {name: middle}, list(ladder.classes))
+        if not (adversary.allowed(other, [descent.rounds]) and descent.fails(other, descent.rounds)):
+            holds_up_to = middle
+
+
 def shorter(adversary: Adversary, ladder: Ladder, point: Point) -> Chain:
     """Bisection on the horizon."""
     descent, holds_up_to = _Descent(adversary, ladder, point), 0
-    while descent.affordable() and "T" not in ladder.program.sizes:
+    while descent.affordable() and "T" not in ladder.sizes:
         probes = np.unique(np.linspace(holds_up_to + 1, descent.rounds - 1, PROBES).astype(int)).tolist()
         if between := [T for T in adversary.allowed(ladder, probes) if holds_up_to < T < descent.rounds]:
             if not descent.fails(ladder, middle := between[len(between) // 2]):

@@ -14,7 +14,7 @@ from regretcheck.algorithms import primitives, spectral
 from regretcheck.verification import clock
 from regretcheck.verification.graph.arrays import broadcast, reshape, swapped, triangle
 from regretcheck.verification.graph.entrywise import choose, each, select
-from regretcheck.verification.graph.nodes import MAX_OPERATIONS, Node, Untraceable
+from regretcheck.verification.graph.nodes import Node, Untraceable
 from regretcheck.verification.graph.numbers import Special
 from regretcheck.verification.graph.ops import Op
 
@@ -41,8 +41,6 @@ def lower(tape: TracingTape, closed: Any, arguments: Sequence[Node]) -> list[Nod
     for equation in jaxpr.eqns:
         clock.tick()
         sizes = [math.prod(variable.aval.shape) for variable in equation.outvars]
-        if (size := max((n for n in sizes if isinstance(n, int)), default=0)) > MAX_OPERATIONS:
-            raise Untraceable(f"an array of {size} numbers is larger than the limit of {MAX_OPERATIONS}")
         if all(n == 0 for n in sizes):  # there is nothing to compute, as for an empty array or a debug print
             results = [tape.zero] * len(sizes)
         else:

@@ -1,0 +1,243 @@
+"""Following a ratio that rises with a size, in large steps, to where it should cross 1."""
+
+import math
+from collections.abc import Iterator
+
+from regretcheck.bounds.errors import MAX_DIMENSION, MAX_SIZE
+from regretcheck.verification.budget import MILLISECOND, SECOND
+from regretcheck.verification.certifier.cost import cost
+from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.outcome import Evidence, Trend
+from regretcheck.verification.proposer import Doubted
+from regretcheck.verification.search.adversary import FEWEST_IN_CLASSES, MAX_RUN, Adversary, Visits
+from regretcheck.verification.search.ladder import NOISE, Ladder
+from regretcheck.verification.search.lifts import lifted
+from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, round_size
+from regretcheck.verification.search.space import Point
+from regretcheck.verification.search.visit import glance, visit
+from regretcheck.verification.shrinking.patterns import plainer
+
+from .audit import Auditor
+from .growth import FEWEST, FITTED, Growth
+from .trends import crossing, growth_of, trend
+
+MOST_WORK = 20  # times the budget, for all leads together
+RISE = 0.02  # of the ratio or of its distance from 1, whichever is less. A smaller gain is no lead
+GLANCE_SHARE, VISIT_SHARE = 0.02, 0.04  # of the budget, at one size
+DEAREST_VISIT = 1.5  # times the budget. At a longer horizon, stretching must do
+SHORTFALL = 0.1  # of the rise that the fit expects. A glance that loses more is followed by a climb
+
+# Along the horizon.
+FIRST_FITTED = 8  # rounds; shorter runs show no law yet
+TOP_RUNGS = 4  # the last few get the least work, so the lead starts from the best of them
+STEP, LEAST_STEP, BEYOND = 4, 1.5, 1.1  # factors: the usual step, the least, and on the expected crossing
+LONGEST_IN_ARB = 60 * SECOND  # a violation that is longer could not be certified
+TABULATED, ROW_IN_ARB = 2**14, 1.0  # rounds and seconds. A table goes so far, if no crossing is in reach
+KEPT_BY_PATTERNS = 0.5  # of a long violation's margin
+ROW_LOSS = 1e-6  # of a ratio, by simple fractions. More would blur the fit
+
+# Along a dimension.
+CLASS_SIZES = (10, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**12, MAX_SIZE)
+CLASS_ROW_IN_ARB = 150 * MILLISECOND  # there are nine of them
+WIDER, LIFTED_ROUNDS = 3, (1, 2, 4)  # the factor on a dimension in a step, and the horizons that are lifted
+LIFTS_VISITED = 2  # horizons, at each dimension
+
+Found = tuple[Ladder, Point]
+Table = dict[int, Found]  # the best at each value of a size
+
+
+def rises(before: float, after: float) -> bool:
+    """Of two merits."""
+    return after - before > RISE * min(abs(1 + after), abs(after)) + NOISE
+
+
+class Leads:
+    """With `always`, every size is tabulated whatever the ratio does, and violations are kept."""
+
+    def __init__(self, adversary: Adversary, *, always: bool = False) -> None:
+        self.adversary, self.claim, self.budget, self.always = adversary, adversary.claim, adversary.budget, always
+        self.tables: dict[str, Table] = {}
+        self._has_work = self.budget.extra((1 + MOST_WORK) * self.budget.total)
+
+    def among(self, sweeps: Visits, doubted: Doubted) -> Visits:
+        """The usual visits, and then the leads. A budget on the clock has no time after, so there they come halfway."""
+        for step in sweeps:
+            yield step
+            if self.budget.timed and self.budget.used > self.budget.total / 2:
+                break
+        if not doubted():
+            yield from self._visits()
+        yield from sweeps
+
+    def _visits(self) -> Visits:
+        if self.claim.statement.sign == "==":
+            return
+        dimensions = (step for name in self.adversary.dimensions() for step in self._along_dimension(name))
+        for steps in (dimensions, self._along_horizons()):
+            for ladder, T in steps:
+                yield ladder, T
+                if not self.always:
+                    ladder.drop_violations(T)
+
+    def trends(self, auditor: Auditor, side: str) -> list[Trend]:
+        """Without `always`, only those that head for a violation."""
+        found = []
+        for size, table in sorted(self.tables.items(), key=lambda item: item[0] != "T"):
+            if self.always or (len(table) >= FEWEST and crossing(self._growth(size, table)) is not None):
+                self.budget.report(f"certifying the worst cases along {size}")
+                found.append(trend(self.claim, size, list(self._certified(auditor, table)), side))
+        return [x for x in found if x and (self.always or x.digits is not None)]
+
+    def _certified(self, auditor: Auditor, table: Table) -> Iterator[Evidence]:
+        for _, (ladder, point) in sorted(table.items()):
+            cheap = cost(ladder.program, len(point.rows)) < ROW_IN_ARB * SECOND
+            if cheap and (row := auditor.sharpest(ladder, point, ROW_IN_ARB, ROW_LOSS * abs(1 + point.merit))):
+                yield row
+
+    def _affordable(self) -> bool:
+        return self._has_work() and not self.budget.out_of_time()
+
+    def _growth(self, size: str, table: Table) -> Growth:
+        ladder, point = table[max(table)]
+        ratios = {n: 1 + found.merit for n, (_, found) in table.items() if n > 1}
+        witness = ladder.witness(point._replace(rows=point.rows[:1]), None)  # for its parameters
+        if witness is None:
+            return Growth(ratios)
+        witness.sizes["T"] = len(point.rows)
+        return growth_of(self.claim, size, ratios, witness)
+
+    # The horizon
+
+    def _along_horizons(self) -> Visits:
+        adversary = self.adversary
+        ladder = adversary.ladders[0] if self.always else adversary.leader()
+        if "T" in ladder.sizes or "T" not in adversary.sizes.ranges or adversary.sizes.only:
+            return
+        table = self.tables["T"] = self._rungs(ladder)
+        while len(table) >= FEWEST and self._affordable() and (step := self._next_horizon(ladder, table)):
+            T, expected = step
+            last = table[max(table)][1]
+            self.budget.report(f"following the ratio to T = {T}")
+            guests = [plainer(ladder, last, last.merit - ROW_LOSS), *ladder.feasible(len(last.rows))]
+            rung = glance(ladder, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
+            short = rung.merit < min(0, expected - SHORTFALL * (expected - last.merit)) or self.always
+            if short and ladder.least_work(T) < DEAREST_VISIT * self.budget.total:
+                visit(ladder, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
+            if rung.merit > 0 and not self.always:  # so that one run in Arb gives a witness that is fit to show
+                rung.points[0] = plainer(ladder, rung.points[0], KEPT_BY_PATTERNS * rung.merit)
+            yield ladder, T
+            if not ladder.feasible(T):
+                return
+            table[T] = ladder, rung.points[0]
+
+    def _rungs(self, ladder: Ladder) -> Table:
+        """The powers of two, up to the best of the last few."""
+        horizons = [T for T in sorted(ladder.rungs) if T >= FIRST_FITTED and T.bit_count() == 1 and ladder.feasible(T)]
+        horizons = self.adversary.allowed(ladder, horizons) if horizons else []
+        top = max(horizons[-TOP_RUNGS:], key=lambda T: ladder.rungs[T].merit, default=0)
+        return {T: (ladder, ladder.rungs[T].points[0]) for T in horizons if top >= T or self.always}
+
+    def _next_horizon(self, ladder: Ladder, table: Table) -> tuple[int, float] | None:
+        """And the merit that is expected there."""
+        *_, before, last = sorted(table)
+        if not (self.always or rises(table[before][1].merit, table[last][1].merit)):
+            return None
+        growth = self._growth("T", table)
+        reach = min(MAX_SEARCHED_ROUNDS, MAX_RUN // max(1, ladder.space.width), self._longest(ladder, LONGEST_IN_ARB))
+        due = growth.crossing(fit := growth.named[0])
+        if due <= math.log(reach) and not self.always:
+            T = round_size(min(reach, STEP * last, max(LEAST_STEP * last, BEYOND * math.exp(due))))
+        elif self.always or due < math.inf:
+            T = min(STEP * last if len(table) >= FITTED else 2 * last, TABULATED)
+            T = T if self._longest(ladder, ROW_IN_ARB * SECOND) >= T else 0
+        else:
+            return None
+        if last >= T or not self.adversary.allowed(ladder, [T]):
+            return None
+        return T, growth.value(fit, math.log(T)) - 1
+
+    def _longest(self, ladder: Ladder, work: float) -> int:
+        """The horizon at which a run in Arb takes this much."""
+        return int(work / max(1, cost(ladder.program, 2) - cost(ladder.program, 1)))
+
+    # Dimensions
+
+    def _along_dimension(self, name: str) -> Visits:
+        adversary = self.adversary
+        near, far = adversary.results(far=False), [x for x in adversary.results(far=True) if name in x[0].classes]
+        if not near:
+            return
+        if far and (self.always or rises(near[0][1].merit, far[0][1].merit)):
+            yield from self._on_classes(name, far)
+        elif not near[0][0].classes:
+            yield from self._written_out(name, near)
+
+    def _on_classes(self, name: str, far: list[Found]) -> Visits:
+        """At one horizon, from the largest size down."""
+        cheap = [found for found in far if cost(found[0].program, len(found[1].rows)) < CLASS_ROW_IN_ARB]
+        source, point = (cheap or far)[0]
+        T, table = len(point.rows), self.tables.setdefault(name, {})
+        for n in reversed(CLASS_SIZES):
+            sizes = source.sizes | {name: n}
+            if n >= FEWEST_IN_CLASSES and self.adversary.sizes.horizons(sizes, [T]) and self._affordable():
+                if not self.adversary.sizes.permits(sizes):
+                    continue
+                self.budget.report(f"following the ratio to {name} = {n}")
+                ladder = self.adversary.on_classes(sizes, list(source.classes))
+                visit(ladder, T, GLANCE_SHARE * self.budget.total, [point] * FITTED, self.budget.out_of_time)
+                yield ladder, T
+                if ladder.feasible(T):
+                    point = ladder.rungs[T].points[0]
+                    table[n] = ladder, point
+
+    def _written_out(self, name: str, near: list[Found]) -> Visits:
+        """Lift the worst cases of the smallest dimensions, while that gains and is affordable."""
+        table = {ladder.sizes[name]: (ladder, point) for ladder, point in reversed(near)}
+        smallest, (ladder, best) = min(table), near[0]
+        if len(table) < 2 or not (self.always or rises(table[smallest][1].merit, best.merit)):
+            return
+        self.tables[name] = table = {n: found for n, found in table.items() if n <= ladder.sizes[name] or self.always}
+        while self._affordable() and (sizes := self._wider(name, table)):
+            self.budget.report(f"following the ratio to {name} = {sizes[name]}")
+            before = table[max(table)][1].merit
+            try:
+                wide = self.adversary.ladder(sizes)
+            except Untraceable:  # it is too large
+                return
+            for T, guests in self._lifts(name, wide):
+                glance(wide, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
+                yield wide, T
+                if wide.least_work(T) < DEAREST_VISIT * self.budget.total:
+                    visit(wide, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
+                    yield wide, T
+            found = [point for T in wide.rungs for point in wide.feasible(T)[:1]]
+            if not found or not rises(before, (best := max(found, key=lambda point: point.merit)).merit):
+                return
+            table[sizes[name]] = wide, best
+
+    def _wider(self, name: str, table: Table) -> dict[str, int] | None:
+        adversary, (ladder, _) = self.adversary, table[max(table)]
+        most = min(MAX_DIMENSION, WIDER * max(table))
+        if len(table.keys() - {1}) >= FEWEST and not self.always:
+            growth = self._growth(name, table)
+            if all(growth.crossing(fit) == math.inf for fit in growth.plausible):
+                return None
+        sizes = adversary.sizes.farthest(adversary.ladders[0].sizes, name, most)
+        if sizes is None or sizes[name] <= max(table):
+            return None
+        # A lift has as many rounds as dimensions, and a program may grow as the square of those.
+        run = ladder.proposal_cost(sizes[name]) * (sizes[name] / ladder.sizes[name]) ** 2
+        return sizes if run < VISIT_SHARE * self.budget.total else None
+
+    def _lifts(self, name: str, wide: Ladder) -> list[tuple[int, list[Point]]]:
+        """By horizon, the best first."""
+        by_horizon: dict[int, list[Point]] = {}
+        for ladder, point in self.adversary.results(far=False):
+            old, T = ladder.sizes[name], len(point.rows)
+            others_alike = ladder.sizes | {name: 0} == wide.sizes | {name: 0}
+            if others_alike and old <= 2 and T in LIFTED_ROUNDS and old < wide.sizes[name]:
+                for guest in lifted(point, ladder.space, wide.moves, old, wide.sizes[name]):
+                    by_horizon.setdefault(len(guest.rows), []).append(guest)
+        allowed = self.adversary.allowed(wide, sorted(by_horizon)) if by_horizon and "T" not in wide.sizes else []
+        scored = {T: sorted(wide.scored(by_horizon[T]), key=lambda point: -point.merit) for T in allowed}
+        return sorted(scored.items(), key=lambda item: -item[1][0].merit)[:LIFTS_VISITED]
