@@ -41,7 +41,8 @@ class Ball(NamedTuple):
     radius: Any = 1
 
     def project(self, v: Array, weights: Array | None = None) -> Array:
-        if jnp.size(v) == 1:  # clipping loses no precision, however long the run
+        # Clipping loses no precision, however long the run. A size that is left open is no int, and may be any.
+        if isinstance(size := jnp.size(v), int) and size == 1:
             return jnp.clip(v, -self.radius, self.radius)
         if weights is None:
             return v * (self.radius / jnp.maximum(self.radius, jnp.linalg.norm(v)))

@@ -18,6 +18,7 @@ from .protocols import LogLoss as LogLoss
 from .protocols import OnlineLinear as OnlineLinear
 from .protocols import Regression as Regression
 from .protocols import StronglyConvex as StronglyConvex
+from .quantities import Constant as Constant
 from .quantities import EachRound as EachRound
 from .quantities import First as First
 from .quantities import Last as Last

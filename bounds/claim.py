@@ -13,8 +13,21 @@ from regretcheck.algorithms.learner import Learner
 from .domains import Domain, Positive, Shape, Size
 from .errors import MAX_CHANGES, MAX_ROUNDS, MAX_SIZE, InputError, unknown
 from .formula import Formula, FormulaLike, Relation, formula, relations
-from .parser import EULER, spelled
-from .quantities import Definition, EachRound, Fixed, OfLearner, Over, Play, Previous, State, domain_of, mentions, rule
+from .parser import EULER, ORDER, spelled
+from .quantities import (
+    Constant,
+    Definition,
+    EachRound,
+    Fixed,
+    OfLearner,
+    Over,
+    Play,
+    Previous,
+    State,
+    domain_of,
+    mentions,
+    rule,
+)
 from .setting import Setting
 
 Expected = Literal["holds", "refuted"]
@@ -220,7 +233,7 @@ class Claim:
             if name in seen:
                 continue
             if name not in self.definitions and name != "t":
-                remedy = f"It is used by {user}; define it in where={{...}}." + f" {EULER}" * (name == "e")
+                remedy = f"It is used by {user}; define it in where={{...}}." + _HINTS.get(name, "")
                 raise unknown("name", name, self.definitions, remedy)
             seen.add(name)
             item = self.definitions.get(name)
@@ -230,6 +243,12 @@ class Claim:
             if name == "t" or isinstance(item, EachRound | Play | State | Over | Previous):
                 seen.add("T")
         return [name for name in self.definitions if name in seen]
+
+    def is_rate(self) -> bool:
+        """Whether its bound has a constant that it does not give."""
+        if self.statement.lhs.has_call(ORDER) or self.statement.rhs.has_call(ORDER):
+            return True
+        return any(isinstance(self.definitions[name], Constant) for name in self.reached())
 
     def size_ranges(self) -> dict[str, Size]:
         return {name: size for name in self.reached() if isinstance(size := self.definitions[name], Size)}
@@ -279,6 +298,7 @@ class Claim:
         return f"${self.latex()}$"
 
 
+_HINTS = {"e": f" {EULER}", "C": " For a constant that the theorem leaves unnamed, write O(...)."}
 _FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "unprojected"}
 _FIELDS |= {"id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}

@@ -17,6 +17,8 @@ MAX_FORMULA_DEPTH = 60
 MAX_DIGITS = 4000
 MAX_CHANGES = 100
 
+NO_FINITE_RUN = "no run decides a bound with O(...) or an unnamed constant. Use check, or give the constant"
+
 
 class InputError(ValueError):
     """A claim, option or file that cannot be used as given. The message names the cause."""

@@ -42,6 +42,9 @@ class Formula:
     def __str__(self) -> str:
         return self.text
 
+    def has_call(self, function: str) -> bool:
+        return any(call.func.__name__ == function for call in self.expr.atoms(sympy.Function))
+
     def latex(self) -> str:
         return _Printer({"order": "none", "ln_notation": True}).doprint(self.expr)
 

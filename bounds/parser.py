@@ -7,7 +7,7 @@ statement is undefined. A form with two common readings is refused, never guesse
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
@@ -43,6 +43,7 @@ _WORDS = (
     | dict.fromkeys(("inf", "infty", "infinity", "oo", "∞"), "leave out a bound that is infinite")
     | dict.fromkeys(("if", "then", "else", "for", "in", "implies", "iff"), "state a condition as a hypothesis")
 )
+ORDER = "O"  # a function where a bracket touches it, and otherwise a name like any other
 EULER = "Euler's number is exp(1)."
 RESERVED = {*FUNCTIONS, *_WORDS, "and", "pi"}
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
@@ -268,6 +269,9 @@ class Parser:
             return sympy.Function("norm")(inside) if token.text == "||" else inside
         if token.text == "√" or (token.kind == "name" and token.text in FUNCTIONS):
             return self.call()
+        if token.text == ORDER and self.text.startswith("(", token.end):
+            self.take()
+            return sympy.Function(ORDER)(*self.enclosed(self.take()))
         if token.kind != "name":
             found = "the end" if token.kind == "end" else repr(token.text)
             self.refuse(f"expected a number, a name or a bracket, and found {found}")
@@ -359,6 +363,14 @@ def renamed(text: str, names: Mapping[str, str]) -> str:
         if token.kind == "name" and token.text in names:
             text = f"{text[: token.start]}{names[token.text]}{text[token.end :]}"
     return text
+
+
+def with_factor(text: str, factor: str, in_place_of: Collection[str]) -> str:
+    """With the factor in place of those names, and of the O of each O(...)."""
+    for token in reversed(Parser(text).tokens):
+        if token.text == ORDER and text.startswith("(", token.end):
+            text = f"{text[: token.start]}{factor}*{text[token.end :]}"
+    return renamed(text, dict.fromkeys(in_place_of, factor))
 
 
 def _too_long(base: Expr, exponent: Expr) -> bool:

@@ -53,6 +53,10 @@ class EachRound(Quantity):
             raise InputError(f"EachRound takes a domain such as Interval(0, 1), not {self.domain!r}")
 
 
+class Constant(Quantity):
+    """Some number that the theorem does not give, as in "for a universal constant C"."""
+
+
 @dataclass(frozen=True)
 class Region(Quantity):
     """The domain itself, as a set that learners can project on."""

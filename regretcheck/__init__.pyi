@@ -11,6 +11,7 @@ from .batch import check_all as check_all
 from .bounds import Ball as Ball
 from .bounds import Box as Box
 from .bounds import Claim as Claim
+from .bounds import Constant as Constant
 from .bounds import ConvexLoss as ConvexLoss
 from .bounds import EachRound as EachRound
 from .bounds import Experts as Experts

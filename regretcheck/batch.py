@@ -53,6 +53,7 @@ def check_all(
     out: str | Path | None = None,
     steps: bool = False,
     shrink: bool = True,
+    repair: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     each: Callable[[Result], None] | None = None,
@@ -85,7 +86,8 @@ def check_all(
 
     def submit(k: int, line: int, known: Sequence[Any] = ()) -> None:
         for n in tallies[k].seeds:
-            workers.submit((k, line, n), check, tallies[k].lines[line], seed=n, known=known, **options)
+            mend = repair and line == THEOREM
+            workers.submit((k, line, n), check, tallies[k].lines[line], seed=n, known=known, repair=mend, **options)
 
     try:
         with Workers(jobs, scheduler, bar) as workers:

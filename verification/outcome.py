@@ -12,6 +12,7 @@ from .witness import Witness
 
 Curve = tuple[tuple[int, float], ...]  # the best certified ratio at several horizons
 MOST_DIGITS = 100  # of an estimated size; beyond that its first digit means nothing
+VISIBLE = 1e-3  # a margin of this share of the sides shows in a plot, and in a check by hand
 TIED_DIGITS = 11  # ratios that agree so far count as equal, so that the simpler run is shown
 
 
@@ -45,6 +46,14 @@ class Evidence:
         if self.violated:
             return Verdict.REFUTED
         return Verdict.SURVIVED if self.holds else Verdict.UNDECIDED
+
+    @property
+    def relative_margin(self) -> float:
+        """How far apart the sides are, as a share of the larger."""
+        finding = self.finding
+        if not (finding.margin and finding.small and finding.large):
+            return 0.0
+        return abs(float(finding.margin)) / (max(abs(float(finding.small)), abs(float(finding.large))) or 1)
 
     @property
     def closeness(self) -> Closeness:
@@ -130,6 +139,7 @@ class Outcome:
     longest: Evidence | None = None
     farthest: Evidence | None = None
     trends: tuple[Trend, ...] = ()
+    least_constant: Evidence | None = None  # of a rate. No smaller constant is true than this run's ratio
     repairs: tuple[Repair, ...] | None = None  # None unless they were looked for
     searched: Searched = field(default_factory=Searched)
     proofs: tuple[str, ...] = ()  # each names a domain on which the claim was proved

@@ -1,8 +1,10 @@
 """Checking a claim from Python."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import InputError
@@ -10,7 +12,9 @@ from regretcheck.bounds.usage import check_usage
 from regretcheck.claims import targets
 from regretcheck.data import certificates
 from regretcheck.verification.deciding.proving import search_then_prove
+from regretcheck.verification.deciding.repairs import repairs
 from regretcheck.verification.exclusive import exclusively
+from regretcheck.verification.status import Verdict
 from regretcheck.verification.witness import Witness
 
 from .results import Result
@@ -26,6 +30,7 @@ def check(
     out: str | Path | None = None,
     steps: bool = False,
     shrink: bool = True,
+    repair: bool = False,
     known: Sequence[Witness] = (),
     progress: Callable[[float, str], None] | None = None,
 ) -> Result:
@@ -39,6 +44,7 @@ def check(
         out: a folder for the certificate of a refutation. By default none is written.
         steps: attack each step of the proof too.
         shrink: if false, return the first counterexample that is certified.
+        repair: if the claim is false or heading for that, look for the smallest changes that survive.
         known: inputs to try before any search, such as earlier counterexamples.
         progress: called with the share of the search done and what it is doing.
     """
@@ -54,7 +60,18 @@ def check(
     claim = targets.one(claim)
     check_usage(claim)
     result = checked(claim, known)
+    if repair:
+        result = with_repairs(result, seed=seed, effort=effort, budget=budget, progress=progress)
     if not steps:
         return result
     lines = tuple(checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps)
     return replace(result, steps=lines, seconds=result.seconds + sum(line.seconds for line in lines))
+
+
+def with_repairs(result: Result, **options: Any) -> Result:
+    heading_for_failure = result.trends and not result.claim.is_rate()
+    if result.verdict != Verdict.REFUTED and not heading_for_failure:
+        return result
+    started = time.monotonic()
+    found = tuple(repairs(result, **options))
+    return replace(result, repairs=found, seconds=result.seconds + time.monotonic() - started)

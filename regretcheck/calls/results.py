@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from regretcheck.bounds.errors import InputError
-from regretcheck.reports import report, reportfiles
+from regretcheck.reports import report, reportfiles, trends
 from regretcheck.reports.record import Record
 from regretcheck.verification.blackbox import boxed_plays
+from regretcheck.verification.written_out import written_out
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +52,11 @@ class Result(Record):
         evidence = (self.widest if widest else None) or self.evidence
         if evidence is None:
             raise InputError(f"{report.headline(self)}, with no inputs to write")
-        return reportfiles.write("csv", path, as_csv(self.claim, evidence.witness), self.read_from)
+        if (witness := written_out(self.claim, evidence.witness)) is None:
+            raise InputError(
+                f"the inputs at {report.sizes(evidence)} are too large for a table. The certificate has them"
+            )
+        return reportfiles.write("csv", path, as_csv(self.claim, witness), self.read_from)
 
     def to_json(self) -> dict[str, Any]:
         return report.claim_json(self.claim) | {
@@ -61,6 +66,10 @@ class Result(Record):
             "sizes": self.sizes,
             "round": self.evidence.finding.round if self.evidence else None,
             "ratio": self.ratio,
+            "classes": self.classes,
+            "least_constant": self.least_constant and self.least_constant.finding.ratio,
+            "trends": list(map(trends.as_json, self.trends)),
+            "repairs": self.repairs and [{"kind": x.kind} | report.claim_json(x.claim) for x in self.repairs],
             "certificate": str(self.certificate) if self.certificate else None,
             "proofs": list(self.proofs),
             "trusted": self.trusted,

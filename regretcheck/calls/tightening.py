@@ -1,7 +1,7 @@
 """How far a bound could be tightened."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,17 @@ from regretcheck.bounds.parser import spelled
 from regretcheck.bounds.usage import check_usage
 from regretcheck.claims import targets
 from regretcheck.data import certificates
-from regretcheck.reports import patterns, report
-from regretcheck.verification.deciding.sharpness import Growth, Horizon, worst_cases
-from regretcheck.verification.outcome import Outcome
+from regretcheck.reports import patterns, report, trends
+from regretcheck.verification.deciding import slack
+from regretcheck.verification.deciding.sharpness import Estimate, Horizon, Surveyed, worst_cases
+from regretcheck.verification.outcome import Outcome, Trend
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS
 from regretcheck.verification.status import Verdict
 from regretcheck.workers import Bar, Crashed, Workers
 
 from .results import Result
 
+TIGHT = 0.95  # a term that needs this factor or more has little to give
 LONG = 4096  # a horizon that costs more than all the ladder below it is a task of its own
 
 
@@ -33,7 +35,10 @@ class Tightness:
     name: str | None  # of the constant; with none, it is a factor on the whole larger side
     results: tuple[Result, ...]
     rows: tuple[Horizon, ...]
-    growth: Growth | None
+    growth: Estimate | None
+    trends: tuple[Trend, ...] = ()
+    terms: tuple[slack.Term, ...] = ()
+    without: dict[str, Result] = field(default_factory=dict)  # by the hypothesis that was dropped
 
     @property
     def constant(self) -> float | None:
@@ -66,6 +71,9 @@ class Tightness:
                 "long_run_constant": long and long.needed,
                 "first_failure": None if first is None else first.sizes,
                 "growth_estimate": self.growth and asdict(self.growth),
+                "trends": list(map(trends.as_json, self.trends)),
+                "terms": [{"term": term.text, "least_factor": term.needed} for term in self.terms],
+                "without": {name: result.verdict for name, result in self.without.items()},
             },
         }
 
@@ -99,6 +107,7 @@ class Tightness:
             verb = "decays" if fit.law.startswith("T^-") else "grows"
             growth = f"{side} {verb} like {fit.law}: an estimate, from T = {fit.rounds[0]} to {fit.rounds[1]}"
             growth += f" (slope {fit.exponent:.2f})" + f" at {', '.join(fit.fixed)}" * bool(fit.fixed)
+            growth += f". The data cannot tell that from {' or '.join(fit.or_else)}" if fit.or_else else ""
         stated = f" with {report.defined(self.claim, self.name)}" if self.name else ""
         failing = (
             "at no size searched" if first is None or not first.evidence else f"first at {report.sizes(first.evidence)}"
@@ -113,9 +122,29 @@ class Tightness:
                 ("long runs", needed(self.long_run) if self.long_run is not worst else ""),
                 ("fails", failing + stated),
                 ("growth", growth),
+                *trends.rows(self.trends, f"the least {self.name}" if self.name else "the ratio", but="T"),
+                ("terms", "\n".join(map(_slack, self.terms))),
+                ("without", "\n".join(_dropped(name, result) for name, result in self.without.items())),
                 ("replay", "" if first is None else report.replay_command(first)),
             ],
         )
+
+
+def _slack(term: slack.Term) -> str:
+    if term.needed is None:
+        return f"{term.text}: no run could be certified"
+    if term.needed <= 0:
+        return f"{term.text} is slack: no run that was found needs it"
+    how = "tight" if term.needed > TIGHT else "slack"
+    return f"{term.text} is {how}: its factor must be at least {patterns.floored(term.needed, 4)}"
+
+
+def _dropped(name: str, result: Result) -> str:
+    if result.verdict == Verdict.UNDECIDED:
+        return f"'{name}' it is undecided: {result.reason}"
+    if result.verdict == Verdict.REFUTED and result.evidence:
+        return f"'{name}' it is refuted at {report.sizes(result.evidence)}".removesuffix(" at ")
+    return f"'{name}' it survives too"
 
 
 def tighten(
@@ -147,23 +176,40 @@ def tighten(
         for k, (some, n) in enumerate(tasks):
             workers.submit(k, worst_cases, claim, constant=name, horizons=some, seed=n, effort=effort, budget=budget)
         replies = [reply for _, reply in sorted(workers.finished(), key=lambda pair: pair[0])]
-    rows, growth = _merged(claim, replies)
+        rows, growth, along = _merged(claim, replies)
+        survives = all(row.outcome.verdict == Verdict.SURVIVED for row in rows) and not (name or horizons)
+        terms, without = _spare(claim, workers, seed=seed, effort=effort, budget=budget) if survives else ((), {})
     curve = tuple((o.sizes["T"], o.ratio) for o in (r.outcome for r in rows) if "T" in o.sizes and o.ratio is not None)
     results = (certificates.saved(Result(**vars(replace(row.outcome, curve=curve))), out) for row in rows)
-    return Tightness(claim, name, tuple(results), tuple(rows), growth)
+    return Tightness(claim, name, tuple(results), tuple(rows), growth, tuple(along), terms, without)
 
 
-def _merged(claim: Claim, replies: list[Any]) -> tuple[list[Horizon], Growth | None]:
+def _spare(claim: Claim, workers: Workers, **options: Any) -> tuple[tuple[slack.Term, ...], dict[str, Result]]:
+    """A search for each term of the bound, and one without each hypothesis."""
+    terms, hypotheses = slack.terms(claim), slack.hypotheses(claim)
+    for k, term in enumerate(terms):
+        workers.submit(("term", k), slack.least_factor, claim, term=term, **options)
+    for name in hypotheses:
+        workers.submit(("without", name), slack.without, claim, name=name, **options)
+    replies = {key: reply for key, reply in workers.finished() if not isinstance(reply, Crashed)}
+    least = tuple(replies.get(("term", k), slack.Term(term.text, None)) for k, term in enumerate(terms))
+    crashed = Outcome(claim, Verdict.UNDECIDED, "its search crashed")
+    return least, {name: Result(**vars(replies.get(("without", name), crashed))) for name in hypotheses}
+
+
+def _merged(claim: Claim, replies: list[Any]) -> Surveyed:
     """The worst case that any task found at each horizon, and then their doubts."""
     rows: list[Horizon] = []
-    growth = None
+    first = Surveyed([])  # the first estimates that any task made
     for reply in replies:
-        crashed = isinstance(reply, Crashed)
-        found, fit = ([Horizon(Outcome(claim, Verdict.UNDECIDED, str(reply)), None)], None) if crashed else reply
-        rows, growth = rows + found, growth or fit
+        if isinstance(reply, Crashed):
+            rows.append(Horizon(Outcome(claim, Verdict.UNDECIDED, str(reply)), None))
+        else:
+            rows += reply.rows
+            first = Surveyed([], first.growth or reply.growth, first.trends or reply.trends)
     doubts = {row.outcome.reason: row for row in rows if row.outcome.verdict == Verdict.UNDECIDED}
     settled = sorted(
         (row for row in rows if row.outcome.verdict != Verdict.UNDECIDED),
         key=lambda row: (row.outcome.sizes.get("T", 0), row.outcome.verdict == Verdict.REFUTED, row.needed or 0),
     )
-    return [*{row.outcome.sizes.get("T"): row for row in settled}.values(), *doubts.values()], growth
+    return first._replace(rows=[*{row.outcome.sizes.get("T"): row for row in settled}.values(), *doubts.values()])

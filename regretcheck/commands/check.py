@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{TARGET}; none means the whole catalogue")
     parser.add_argument("--steps", action="store_true", help="attack each step of the proof too")
     parser.add_argument("--no-shrink", action="store_false", dest="shrink", help="stop at the first counterexample")
+    parser.add_argument("--repair", action="store_true", help="look for the smallest changes that survive")
     add_changes(parser)
     add_search(parser)
     add_workers(parser)
@@ -37,7 +38,7 @@ def run(arguments: Namespace, emit: Emit) -> int:
     with exports.reading():
         claims, out = changed_claims(arguments.targets, arguments), certificate_folder(arguments)
     exports.plan(claims)
-    names = ("seed", "seeds", "effort", "budget", "steps", "shrink", "jobs", "scheduler")
+    names = ("seed", "seeds", "effort", "budget", "steps", "shrink", "repair", "jobs", "scheduler")
     results: list[Result] = []
 
     def show(result: Result) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from flint import ctx
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.bounds.errors import MAX_DIGITS, InputError
+from regretcheck.bounds.errors import InputError
 from regretcheck.claims.typed import TYPED, in_full
 from regretcheck.reports.record import Record
 from regretcheck.verification.certifier.certify import MAX_BITS
@@ -24,11 +24,13 @@ from regretcheck.verification.status import Verdict
 from regretcheck.verification.storage import write_atomically
 from regretcheck.verification.witness import Witness
 
+from .arrays import as_lists, from_lists
+
 R = TypeVar("R", bound=Record)
 
-FORMAT, VERSION = "regretcheck certificate", 1
+FORMAT, VERSION = "regretcheck certificate", 2
+READABLE = (1, 2)  # format 2 added repeats and classes
 MAX_BYTES, MAX_VALUES = 2**29, 2 * 10**7
-_FRACTION = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([0-9]{{1,{MAX_DIGITS}}}))?")
 
 
 def as_text(claim: Claim, evidence: Evidence) -> str:
@@ -37,7 +39,7 @@ def as_text(claim: Claim, evidence: Evidence) -> str:
     with ctx.workprec(finding.bits):
         sides = [side.ball().str(60) for side in (finding.small, finding.large)]
     lhs, rhs = sides[::-1] if claim.statement.flipped else sides
-    written = np.frompyfunc(lambda x: f"{x.numerator}/{x.denominator}", 1, 1)
+    witness = evidence.witness
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -50,13 +52,14 @@ def as_text(claim: Claim, evidence: Evidence) -> str:
             "changes": claim.changes,
             "formula": in_full(claim),
         },
-        "sizes": evidence.witness.sizes,
+        "sizes": witness.sizes,
+        "classes": {name: [int(count) for count in witness.inputs[name]] for name in witness.classes},
         "round": finding.round,
         "lhs": lhs,
         "rhs": rhs,
         "precision": finding.bits,
         "fingerprint": evidence.fingerprint,
-        "inputs": {name: np.asarray(written(x), dtype=object).tolist() for name, x in evidence.witness.inputs.items()},
+        "inputs": {name: as_lists(x) for name, x in witness.inputs.items() if name not in witness.classes},
     }
     return "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()) + "\n}\n"
 
@@ -92,8 +95,8 @@ def read(path: Path) -> tuple[dict[str, Any], Witness]:
         document = json.loads(content)
         if _field(document, "format", str) != FORMAT:
             raise InputError(f"its format is not {FORMAT!r}")
-        if (version := _field(document, "version", int)) != VERSION:
-            raise InputError(f"it has format version {version}, and this release reads version {VERSION}")
+        if (version := _field(document, "version", int)) not in READABLE:
+            raise InputError(f"it has format version {version}, and this release reads versions up to {VERSION}")
         if not 0 < _field(document, "precision", int) <= MAX_BITS:
             raise InputError(f"its precision is not between 1 and the limit of {MAX_BITS} bits")
         about = _field(document, "claim", dict)
@@ -107,7 +110,11 @@ def read(path: Path) -> tuple[dict[str, Any], Witness]:
         for change in _field(about, "changes", list):
             if not (isinstance(change, list) and change and all(isinstance(word, str) for word in change)):
                 raise InputError("a change is not a list of strings")
-        inputs = {name: _fractions(name, x) for name, x in _field(document, "inputs", dict).items()}
+        inputs = from_lists(_field(document, "inputs", dict), MAX_VALUES)
+        for name, counts in _field(document, "classes", dict).items() if version > 1 else ():
+            if not (isinstance(counts, list) and all(type(count) is int for count in counts)):
+                raise InputError(f"the classes of {name} are not a list of integers")
+            inputs[name] = np.array([*map(Fraction, counts)], dtype=object)
         return document, Witness(_field(document, "sizes", dict), inputs)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
@@ -121,19 +128,3 @@ def _field(document: Any, key: str, *kinds: type) -> Any:
     if type(document[key]) not in kinds:
         raise InputError(f"its field {key!r} is not of type {kinds[0].__name__}")
     return document[key]
-
-
-def _fractions(name: str, nested: Any) -> np.ndarray:
-    known: dict[str, Fraction] = {}
-
-    def exact(text: Any) -> Fraction:
-        if not isinstance(text, str):
-            raise InputError(f'the input {name} is not a rectangular array of "p/q" strings')
-        if text not in known:
-            match = _FRACTION.fullmatch(text)
-            if not match or not int(match[2] or 1):
-                raise InputError(f'the input {name} holds {text[:40]!r}, which is not a fraction "p/q"')
-            known[text] = Fraction(int(match[1]), int(match[2] or 1))
-        return known[text]
-
-    return np.asarray(np.frompyfunc(exact, 1, 1)(np.array(nested, dtype=object)), dtype=object)

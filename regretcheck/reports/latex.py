@@ -48,11 +48,12 @@ def _decimal(digits: str) -> str:
     return re.sub(r"e\+?(-?)0*([0-9]+)", r" \\cdot 10^{\1\2}", digits).replace("+/-", r"\pm")
 
 
-def _value(x: Any) -> str:
+def _value(x: Any, classes: patterns.Counts = ()) -> str:
     """In full: a paper's counterexample must be exact."""
     if np.ndim(x):
-        entries = [_value(entry) for entry in x]
-        return entries[0] if len(entries) == 1 else "(" + r",\allowbreak ".join(entries) + ")"
+        runs = patterns.runs(x, classes[0] if classes else None)
+        entries = [_value(entry, classes[1:]) + rf" \text{{ ({n} times)}}" * (n > 1) for entry, n in runs]
+        return entries[0] if [n for _, n in runs] == [1] else "(" + r",\allowbreak ".join(entries) + ")"
     exact: Fraction = np.asarray(x, dtype=object).item()
     short = number(exact)
     return str(exact) if short.startswith("~") else _decimal(short)
@@ -100,7 +101,7 @@ def _rounds(first: int, period: int, times: int) -> str:
     return rf"{first}, {f'{first + period}, ' * (period > 1)}\dots, {last}"
 
 
-def _table(each_round: dict[str, np.ndarray]) -> Iterator[str]:
+def _table(each_round: dict[str, np.ndarray], classes: dict[str, patterns.Counts]) -> Iterator[str]:
     """A row for each round, or for each place in a pattern that repeats."""
     rounds = list(zip(*(x.tolist() for x in each_round.values()), strict=True))
     parts = patterns.repeats(rounds, MAX_ROWS)
@@ -114,7 +115,10 @@ def _table(each_round: dict[str, np.ndarray]) -> Iterator[str]:
     start = 1
     for pattern, times in parts:
         for k, values in enumerate(pattern):
-            row = [_rounds(start + k, len(pattern), times), *(_value(np.array(x, dtype=object)) for x in values)]
+            cells = (
+                _value(np.array(x, dtype=object), classes[name]) for name, x in zip(each_round, values, strict=True)
+            )
+            row = [_rounds(start + k, len(pattern), times), *cells]
             yield " & ".join(f"${cell}$" for cell in row) + r" \\"
         start += len(pattern) * times
     yield r"\end{longtable}"
@@ -123,7 +127,8 @@ def _table(each_round: dict[str, np.ndarray]) -> Iterator[str]:
 def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
     finding, (once, each_round) = evidence.finding, patterns.split(claim, evidence.witness)
     fixed = [f"{_symbol(name)} = {n}" for name, n in evidence.witness.sizes.items()]
-    fixed += [f"{_symbol(name)} = {_value(x)}" for name, x in once.items()]
+    classes = {name: patterns.counts(claim, evidence.witness, name) for name in once | each_round}
+    fixed += [f"{_symbol(name)} = {_value(x, classes[name])}" for name, x in once.items()]
     equations = ", ".join(f"${_math(equation)}$" for equation in fixed)
     yield f"{opening} {equations or 'no inputs'}{' and the sequence below' * bool(each_round)}."
     if finding.small and finding.large:
@@ -136,7 +141,7 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
         yield f"as evaluated in ball arithmetic at {finding.bits} bits."
     if evidence.black_box:
         yield text(f"The learner is a black box: {evidence.black_box}.")
-    yield from _table(each_round) if each_round else ()
+    yield from _table(each_round, classes) if each_round else ()
     yield ""
 
 
@@ -161,6 +166,8 @@ def written(result: "Record") -> str:
         )
     elif result.verdict == Verdict.PROVED:
         lines += [text(f"It is proved: {'; '.join(result.proofs)}."), ""]
+    elif result.verdict == Verdict.SURVIVED:
+        lines += ["The least constant that it needs levels off along each size, which is not a proof.", ""]
     else:
         lines += [text(f"It is {result.verdict}: {result.reason}."), ""]
     if (step := result.failed_step) is not None:

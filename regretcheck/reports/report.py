@@ -9,6 +9,7 @@ from regretcheck.bounds.domains import Domain, Size
 from regretcheck.bounds.errors import printable
 from regretcheck.bounds.formula import Formula
 from regretcheck.bounds.quantities import (
+    Constant,
     EachRound,
     Fixed,
     OfLearner,
@@ -23,12 +24,14 @@ from regretcheck.bounds.quantities import (
 )
 from regretcheck.verification.status import Status, Verdict
 
-from . import patterns
+from . import patterns, trends
 
 if TYPE_CHECKING:
-    from regretcheck.verification.outcome import Evidence
+    from regretcheck.verification.outcome import Evidence, Repair
 
     from .record import Record
+
+MOST_WIDEST_LINES = 7  # of its inputs; a long table would bury the smallest counterexample
 
 Rows = Sequence[tuple[str, str]]
 
@@ -76,6 +79,8 @@ def defined(claim: Claim, name: str) -> str:
             return f"{name} in {item}"
         case EachRound():
             return f"{name} in {item.domain}, each round"
+        case Constant():
+            return f"{name} is some constant"
         case Region():
             return f"{name} = {item.domain}"
         case Fixed():
@@ -133,8 +138,9 @@ def listing(claims: Iterable[dict[str, Any]]) -> str:
 
 
 def sizes(evidence: "Evidence") -> str:
-    text = ", ".join(f"{name} = {n}" for name, n in evidence.witness.sizes.items())
-    return text + (f", round {evidence.finding.round}" if evidence.finding.round else "")
+    return patterns.sizes(evidence.witness.sizes) + (
+        f", round {evidence.finding.round}" if evidence.finding.round else ""
+    )
 
 
 def ratio(x: float) -> str:
@@ -183,9 +189,9 @@ def _searched(result: "Record") -> str:
 
     def values(name: str, tried: list[int]) -> str:
         return (
-            f"{name} = {', '.join(map(str, tried))}"
+            f"{name} = {', '.join(map(patterns.size, tried))}"
             if len(tried) < 7
-            else f"{name} = {tried[0]} to {tried[-1]} ({len(tried)} values)"
+            else f"{name} = {tried[0]} to {patterns.size(tried[-1])} ({len(tried)} values)"
         )
 
     parts = [f"{searched.runs:,} runs", *(values(*item) for item in searched.sizes.items()), f"seed {searched.seed}"]
@@ -221,20 +227,42 @@ def rows(result: "Record") -> Rows:
         ("learner", "unprojected: it may play outside its domain" if claim.unprojected else ""),
         ("black box", evidence.black_box if evidence else ""),
     ]
-    if result.verdict == Verdict.SURVIVED and evidence:
-        rows += [("searched", _searched(result)), ("caps", "\n".join(result.searched.caps))]
-        rows += [("closest", approach(evidence))]
-        rows += [("note", result.reason)]
+    remark = ("reason" if result.verdict == Verdict.UNDECIDED else "note", result.reason)
+    searched = [("searched", _searched(result)), ("caps", "\n".join(result.searched.caps))]
+    if least := result.least_constant:
+        constant = f"at least {ratio(least.finding.ratio or 0)}, from {sizes(least)}".removesuffix(", from ")
+        rows += [remark, *searched, ("constant", constant), *trends.rows(result.trends, "the least constant")]
+    elif evidence and (result.verdict == Verdict.SURVIVED or result.trends):
+        rows += [*searched, ("closest", approach(evidence)), remark]
         rows += [("long runs", approach(result.longest))] if result.longest else []
+        rows += [("far out", approach(result.farthest))] if result.farthest else []
+        rows += trends.rows(result.trends, "the ratio")
     else:
-        rows += [("reason" if result.verdict == Verdict.UNDECIDED else "note", result.reason)]
+        rows += [remark]
         rows += instance(claim, evidence) if evidence else []
     if result.widest:
         pattern = patterns.inputs(claim, result.widest.witness)
-        rows.append(("widest", approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) < 3 else "")))
+        rows.append(
+            (
+                "widest",
+                approach(result.widest) + (f"\n{pattern}" if len(pattern.splitlines()) <= MOST_WIDEST_LINES else ""),
+            )
+        )
     if result.verdict == Verdict.REFUTED:
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
+    if result.repairs is not None:
+        rows += [("changes", _repairs(result))]
     return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
+
+
+def _repairs(result: "Record") -> str:
+    def words(repair: "Repair") -> str:
+        how, first, *_ = repair.claim.changes[-1]
+        return f"{repair.kind}: {f'assume {first}' if how == 'assume' else repair.claim}"
+
+    if not result.repairs:
+        return "none of the small changes that were tried survived"
+    return "\n".join(["each of these survived a fresh search, which is no proof", *map(words, result.repairs)])
 
 
 def result(result: "Record") -> str:

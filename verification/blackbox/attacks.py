@@ -1,13 +1,14 @@
 """Points aimed at the ways in which code goes wrong, for a search that has no gradient."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.search.dice import Dice
 from regretcheck.verification.search.space import Point, Space
+from regretcheck.verification.search.starts import ORDINARY
 from regretcheck.verification.witness import Witness
 
 from .recorded import Recorded
@@ -45,6 +46,22 @@ def lopsided(dice: Dice, space: Space, point: Point) -> Point:
         elif draw > 1 - ANYWHERE:
             given[part.columns] = dice.noise.uniform(-1, 1, given[part.columns].shape)
     return Point(given, rows)
+
+
+TURN = 0.4  # of the rounds; the second phase must outlast the first to undo it
+MOST_TURNS = 3
+
+
+def long_turns(dice: Dice, space: Space, T: int) -> Iterator[Point]:
+    """One corner for long, and then for longer with one input at its opposite.
+
+    What the first phase has driven to 0 or to infinity in floats cannot come back in the second.
+    """
+    corner = np.resize([-1.0, 1.0], space.width) * space.typical[1]
+    for part in space.of(each_round=True)[:MOST_TURNS]:
+        rows = np.tile(corner, (T, 1))
+        rows[int(TURN * T) :, part.columns] *= -1
+        yield Point(dice.noise.uniform(-ORDINARY, ORDINARY, len(space.typical[0])) * space.typical[0], rows)
 
 
 UNEVEN = 0.1  # of the first round; far above any rounding, and too little to spoil a worst case

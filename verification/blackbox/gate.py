@@ -3,20 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import SECOND, Budget
-from regretcheck.verification.outcome import Curve, Evidence, Searched, Trend
+from regretcheck.verification.outcome import VISIBLE, Curve, Evidence, Searched, Trend
 from regretcheck.verification.proposer import Candidate, Doubted
 from regretcheck.verification.search.caps import caps
 from regretcheck.verification.shrinking.witnesses import shrunk
 from regretcheck.verification.status import Status
+from regretcheck.verification.witness import Witness
 
 from .sampler import Sampler
 from .trial import UNJUDGED, Trial, evidence
 
 SHRINK_WORK = 0.75 * SECOND
 SEARCH_AGAIN = 0.5  # the share of that for a search at smaller sizes
+WIDEST_AMONG, CLEARLY_WIDER = 25, 10  # violations, and times the smallest one's margin
 
 
 class Gate:
@@ -70,8 +73,26 @@ class Gate:
         return "no run could be judged: the inputs are out of the float type's range, or rounding decides the plays"
 
     def widest(self, smallest: Evidence) -> Evidence | None:
-        """None, since without gradients a wider one takes another whole search."""
-        return None
+        """Where the smallest has a margin too slight to see, the widest among some more short runs."""
+        if not self.shrink or smallest.relative_margin > VISIBLE:
+            return None
+        self.budget.report("looking for a wider margin")
+        violations = islice(self.sampler.short_violations(self.budget.extra(SHRINK_WORK)), WIDEST_AMONG)
+        margins = [(self._margin(trial), trial) for trial in violations]
+        margin, trial = max(margins, key=lambda pair: pair[0], default=(0, None))
+        if trial is None or margin < CLEARLY_WIDER * smallest.relative_margin:
+            return None
+
+        def attempt(witness: Witness) -> Trial:
+            other = self.sampler.attempt(witness)
+            return other if self._margin(other) > margin / 2 else replace(other, status=Status.HOLDS, final=False)
+
+        trial = shrunk(self.claim, self.sampler.sizes, trial, attempt, self.budget.extra(SHRINK_WORK))
+        return self._evidence(trial)
+
+    def _margin(self, trial: Trial) -> float:
+        found = self._evidence(trial) if trial.status == Status.VIOLATED else None
+        return found.relative_margin if found and found.violated else 0
 
     def curve(self, known: Sequence[Evidence]) -> Curve:
         """Empty, since a few samples at each horizon say little of its worst case."""

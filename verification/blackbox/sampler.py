@@ -43,6 +43,9 @@ BORROW_SECONDS = 1 / 3  # of a timed budget; counted work is not charged for it
 REPLAYS_SHARE = 0.4  # of the budget, for running the box on them
 FAILING_REPLAYS, LONGEST_REPLAY = 3, 5 * SECOND  # where the reference fails, the box probably does too
 
+# Long runs of two phases. There are two or three, and they are the longest that the box gets.
+TURN_AFTER, TURN_SHARE, TURN_GRID = 0.6, 0.15, 10  # shares of the budget: before them, and for each
+
 # Looking for a smaller violation.
 SMALLER_TRIES, SMALLER_DIMENSIONS = 150, 2
 JUST_SHORTER, JUST_SHORTER_RUNGS, SHORT_RUNGS = 0.4, 4, 11  # the chance of a rung just below; else one up to T = 64
@@ -90,9 +93,15 @@ class Sampler:
                     trial = other
         return trial
 
+    def short_violations(self, affordable: Callable[[], bool]) -> Iterator[Trial]:
+        horizons = [T for T in self.dimensions if T <= SHORT] or [min(self.dimensions)]
+        while affordable():
+            T = self.dice.choice(horizons)
+            yield from (trial for trial in self._sampled(T, self.dimensions[T][:1]) if trial.status == Status.VIOLATED)
+
     def _at_every_horizon(self) -> Iterator[Trial]:
         """Every horizon gets the same work, so that short runs are many and long ones come last."""
-        budget, borrowed = self.budget, False
+        budget, borrowed, turned = self.budget, False, False
         queue = sorted((_cost(self.first, T), T) for T in self.dimensions)
         while True:
             if not borrowed and budget.used > BORROW_AFTER * budget.total:
@@ -102,6 +111,9 @@ class Sampler:
             budget.report(f"running the black box, T = {T}")
             yield from self._sampled(T, self.dimensions[T])
             heapq.heappush(queue, (spent + budget.spent - before, T))
+            if not turned and budget.used > TURN_AFTER * budget.total:
+                turned = True
+                yield from self._long_turns()
             if budget.left <= 0:
                 return
 
@@ -160,13 +172,16 @@ class Sampler:
             return moves, moves.mutated(point)
         return (moves, moves.stretched(point, T)) if moves.space.program.sizes in dimensions else None
 
-    def _new(self, T: int, dimensions: dict[str, int]) -> tuple[Moves, Point]:
+    def _moves_at(self, T: int, dimensions: dict[str, int]) -> Moves:
         program = self.programs(dimensions | {"T": T})
         if program not in self._moves:
             self.budget.count(PER_TRACE)
             seed = f"{self.seed} {len(self._moves)}"
             self._moves[program] = Moves(Space(program.adversarys()), drawn_scripts(self.seed), seed)
-        moves = self._moves[program]
+        return self._moves[program]
+
+    def _new(self, T: int, dimensions: dict[str, int]) -> tuple[Moves, Point]:
+        program, moves = self.programs(dimensions | {"T": T}), self._moves_at(T, dimensions)
         point = moves.fresh(T)
 
         def run(witness: Witness, answer: attacks.Answer) -> None:
@@ -177,6 +192,16 @@ class Sampler:
         if can_react and self.dice.chance(REACTING):
             return moves, attacks.reacting(self.dice, program, moves.space, point, run)
         return moves, attacks.lopsided(self.dice, moves.space, point) if self.dice.chance(LOPSIDED) else point
+
+    def _long_turns(self) -> Iterator[Trial]:
+        affordable = [T for T in self.dimensions if _cost(self.first, T) < TURN_SHARE * self.budget.total]
+        if (T := max(affordable, default=0)) > SHORT:
+            # Two coordinates, if they are allowed, can be driven apart.
+            dimensions = next((x for x in self.dimensions[T] if min(x.values(), default=2) > 1), self.dimensions[T][0])
+            moves = self._moves_at(T, dimensions)
+            for point in attacks.long_turns(self.dice, moves.space, T):
+                if not self.budget.out_of_time():
+                    yield from self._tried(moves, point, TURN_GRID, uneven_tries=0)
 
     def _worst_cases(self) -> Iterator[Trial]:
         """Attack the reference with gradients, and run the box on what came closest at each size."""

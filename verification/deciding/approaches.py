@@ -32,7 +32,7 @@ CLOSING_SECONDS, CLOSING_SHARE = 1, 0.1  # for one run: so much, and this share 
 
 # Coordinates of a parameter without bounds: about 1e9, and then 1e22, 1e47, 1e100 and 1e250.
 EDGE, FURTHER = 0.98, (1.03, 1.06, 1.087, 1.118)
-MOST_EDGES, FINE = 4, 10**4  # parameters that go out alone, and the grid for their digits
+FINE = 10**4  # the grid for their digits
 
 HALVES = 2  # the grid of plain inputs
 CURVE_LOSS = 1e-4  # of a ratio; no plot shows less
@@ -107,24 +107,38 @@ def pried_apart(adversary: Adversary, auditor: Auditor) -> Iterator[Look]:
 
 def further_out(adversary: Adversary, auditor: Auditor) -> Iterator[Look]:
     """The search stops at parameters of about 1e12 and 1e-12. Where its best point lies there, Arb goes on."""
+    return (looks[-1] for _, looks in _beyond_the_edges(adversary, auditor) if looks[-1].evidence.violated)
+
+
+def grows_with(adversary: Adversary, auditor: Auditor) -> str:
+    """The parameters with which the ratio still rises there, or nothing."""
+    paths = _beyond_the_edges(adversary, auditor, past_violations=True)
+    return next((names for names, looks in reversed(list(paths)) if len(looks) == len(FURTHER)), "")
+
+
+def _beyond_the_edges(
+    adversary: Adversary, auditor: Auditor, *, past_violations: bool = False
+) -> Iterator[tuple[str, list[Look]]]:
+    """All parameters that are at an edge, and then each alone, with their runs for as long as the ratio rises."""
     cheap = [found for found in adversary.results(far=False) if run_cost(*found) < CHEAP]
     for ladder, point in cheap[:1]:
         at_an_edge = np.abs(point.given) > EDGE
-        for part in ladder.space.of(each_round=False):
-            at_an_edge[part.columns] &= part.chart.endless
-        edges = np.flatnonzero(at_an_edge)
-        for moved in [edges, *edges[:MOST_EDGES]] if len(edges) > 1 else edges:
-            merit = point.merit
+        parts = [x for x in ladder.space.of(each_round=False) if x.chart.endless and at_an_edge[x.columns].any()]
+        for moved in [parts, *([part] for part in parts)] if len(parts) > 1 else [parts] * len(parts):
+            looks, merit, given = [], point.merit, point.given.copy()
             for distance in FURTHER:
-                given = point.given.copy()
-                given[moved] = np.sign(given[moved]) * distance
-                if not (witness := ladder.witness(Point(given, point.rows), FINE)):
+                for x in (part.columns for part in moved):
+                    given[x] = np.where(at_an_edge[x], np.sign(given[x]) * distance, given[x])
+                witness = ladder.witness(Point(given, point.rows), FINE)
+                evidence = witness and auditor.examined(ladder, witness, BRIEF)
+                if not (evidence and (evidence.holds or evidence.violated) and rises(merit, evidence.closeness.merit)):
                     break
-                evidence = auditor.examined(ladder, witness, BRIEF)
-                if evidence.violated:
-                    yield Look(ladder, Point(given, point.rows, 0), evidence)
-                if not (evidence.holds and rises(merit, merit := evidence.closeness.merit)):
+                merit = evidence.closeness.merit
+                looks.append(Look(ladder, point._replace(merit=0), evidence))
+                if evidence.violated and not past_violations:
                     break
+            if looks:
+                yield " and ".join(part.point.name for part in moved), looks
 
 
 def along_the_ladder(adversary: Adversary, auditor: Auditor) -> list[Look]:

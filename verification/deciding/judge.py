@@ -19,7 +19,7 @@ from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import SECOND, Budget, Progress
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.graph.nodes import Untraceable
-from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.outcome import VISIBLE, Evidence, Outcome
 from regretcheck.verification.proposer import Candidate, Proposer
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.status import GAPS, Status, Verdict
@@ -30,6 +30,7 @@ from .traced import Traced
 
 # A refutation says more than a gap, so after one the search goes on for this share of its budget, and this much work.
 PATIENCE, LEAST_PATIENCE = 0.3, 0.5 * SECOND
+WIDEST_RATIO = 4  # for a counterexample with a positive bound, which would otherwise have a bound all but 0
 
 
 @exclusively()
@@ -48,6 +49,8 @@ def decide(
     try:
         with np.errstate(all="ignore"):
             outcome = _still_refuted(claim, known) or Judge(_proposer(claim, seed, allowed, shrink)).decide()
+            if shrink and outcome.searched.runs and _rests_on_a_negative_bound(outcome):
+                outcome = replace(outcome, widest=_with_a_positive_bound(claim, seed) or outcome.widest)
     except Untraceable as error:
         outcome = Outcome(claim, Verdict.UNDECIDED, str(error))
     return replace(outcome, seconds=time.monotonic() - started)
@@ -59,6 +62,26 @@ def _proposer(claim: Claim, seed: int, budget: Budget, shrink: bool) -> Proposer
 
         return Gate(claim, seed, budget, shrink)
     return Traced(Adversary(claim, seed, budget), shrink)
+
+
+def _rests_on_a_negative_bound(outcome: Outcome) -> bool:
+    statement = outcome.claim.statement.ascending()
+    if outcome.verdict != Verdict.REFUTED or statement.sign == "==" or not statement.rhs.names:
+        return False
+    return outcome.ratio is None
+
+
+def _with_a_positive_bound(claim: Claim, seed: int) -> Evidence | None:
+    """A reader takes a negative bound for a mere slip in the range of a parameter, though more may be wrong."""
+    stated = claim.statement.ascending()
+    try:
+        positive = claim.replace(assume=[f"({stated.lhs}) <= {WIDEST_RATIO}*({stated.rhs})", f"0 < ({stated.rhs})"])
+        found = Judge(_proposer(positive, seed, Budget.of("quick"), shrink=True)).decide()
+    except (InputError, Untraceable):
+        return None
+    runs = [run for run in (found.evidence, found.widest) if run and run.violated]
+    best = next((run for run in runs if run.relative_margin > VISIBLE), runs[-1] if runs else None)
+    return evidence if best and (evidence := examine(claim, best.witness)).violated else None
 
 
 def _still_refuted(claim: Claim, known: Iterable[Witness]) -> Outcome | None:

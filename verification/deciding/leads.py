@@ -15,7 +15,7 @@ from regretcheck.verification.search.lifts import lifted
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, round_size
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.visit import glance, visit
-from regretcheck.verification.shrinking.patterns import plainer
+from regretcheck.verification.shrinking.patterns import has_pattern, patterned, plainer
 
 from .audit import Auditor
 from .growth import FEWEST, FITTED, Growth
@@ -29,7 +29,6 @@ SHORTFALL = 0.1  # of the rise that the fit expects. A glance that loses more is
 
 # Along the horizon.
 FIRST_FITTED = 8  # rounds; shorter runs show no law yet
-TOP_RUNGS = 4  # the last few get the least work, so the lead starts from the best of them
 STEP, LEAST_STEP, BEYOND = 4, 1.5, 1.1  # factors: the usual step, the least, and on the expected crossing
 LONGEST_IN_ARB = 60 * SECOND  # a violation that is longer could not be certified
 TABULATED, ROW_IN_ARB = 2**14, 1.0  # rounds and seconds. A table goes so far, if no crossing is in reach
@@ -40,6 +39,7 @@ ROW_LOSS = 1e-6  # of a ratio, by simple fractions. More would blur the fit
 CLASS_SIZES = (10, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**12, MAX_SIZE)
 CLASS_ROW_IN_ARB = 150 * MILLISECOND  # there are nine of them
 WIDER, LIFTED_ROUNDS = 3, (1, 2, 4)  # the factor on a dimension in a step, and the horizons that are lifted
+COMMON_ROUNDS = 32  # which most dimensions of the plan reach
 LIFTS_VISITED = 2  # horizons, at each dimension
 
 Found = tuple[Ladder, Point]
@@ -49,6 +49,13 @@ Table = dict[int, Found]  # the best at each value of a size
 def rises(before: float, after: float) -> bool:
     """Of two merits."""
     return after - before > RISE * min(abs(1 + after), abs(after)) + NOISE
+
+
+def _plain(ladder: Ladder, point: Point) -> Point:
+    least = KEPT_BY_PATTERNS * point.merit
+    point = plainer(ladder, point, least)
+    other = None if has_pattern(point.rows) else patterned(ladder, len(point.rows), point)
+    return other if other and other.merit > least else point
 
 
 class Leads:
@@ -79,13 +86,13 @@ class Leads:
                 if not self.always:
                     ladder.drop_violations(T)
 
-    def trends(self, auditor: Auditor, side: str) -> list[Trend]:
+    def trends(self, auditor: Auditor) -> list[Trend]:
         """Without `always`, only those that head for a violation."""
         found = []
         for size, table in sorted(self.tables.items(), key=lambda item: item[0] != "T"):
             if self.always or (len(table) >= FEWEST and crossing(self._growth(size, table)) is not None):
                 self.budget.report(f"certifying the worst cases along {size}")
-                found.append(trend(self.claim, size, list(self._certified(auditor, table)), side))
+                found.append(trend(self.claim, size, list(self._certified(auditor, table))))
         return [x for x in found if x and (self.always or x.digits is not None)]
 
     def _certified(self, auditor: Auditor, table: Table) -> Iterator[Evidence]:
@@ -114,6 +121,7 @@ class Leads:
         if "T" in ladder.sizes or "T" not in adversary.sizes.ranges or adversary.sizes.only:
             return
         table = self.tables["T"] = self._rungs(ladder)
+        yield from self._polished(ladder, sorted(table)[-FEWEST:] if self.always else [])
         while len(table) >= FEWEST and self._affordable() and (step := self._next_horizon(ladder, table)):
             T, expected = step
             last = table[max(table)][1]
@@ -124,17 +132,26 @@ class Leads:
             if short and ladder.least_work(T) < DEAREST_VISIT * self.budget.total:
                 visit(ladder, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
             if rung.merit > 0 and not self.always:  # so that one run in Arb gives a witness that is fit to show
-                rung.points[0] = plainer(ladder, rung.points[0], KEPT_BY_PATTERNS * rung.merit)
+                rung.points[0] = _plain(ladder, rung.points[0])
             yield ladder, T
             if not ladder.feasible(T):
                 return
             table[T] = ladder, rung.points[0]
+        yield from self._polished(ladder, sorted(table)[-2 : -FITTED - 1 : -1] if self.always else [])
+
+    def _polished(self, ladder: Ladder, horizons: list[int]) -> Visits:
+        """A row that lags behind its neighbours would bend the fit."""
+        for T in horizons:
+            if self._affordable() and ladder.least_work(T) < DEAREST_VISIT * self.budget.total:
+                rung = visit(ladder, T, VISIT_SHARE * self.budget.total, stop=self.budget.out_of_time)
+                self.tables["T"][T] = ladder, rung.points[0]
+                yield ladder, T
 
     def _rungs(self, ladder: Ladder) -> Table:
-        """The powers of two, up to the best of the last few."""
+        """The powers of two. Those above the best have had the least work, and are left out."""
         horizons = [T for T in sorted(ladder.rungs) if T >= FIRST_FITTED and T.bit_count() == 1 and ladder.feasible(T)]
         horizons = self.adversary.allowed(ladder, horizons) if horizons else []
-        top = max(horizons[-TOP_RUNGS:], key=lambda T: ladder.rungs[T].merit, default=0)
+        top = max(horizons, key=lambda T: ladder.rungs[T].merit, default=0)
         return {T: (ladder, ladder.rungs[T].points[0]) for T in horizons if top >= T or self.always}
 
     def _next_horizon(self, ladder: Ladder, table: Table) -> tuple[int, float] | None:
@@ -192,6 +209,9 @@ class Leads:
 
     def _written_out(self, name: str, near: list[Found]) -> Visits:
         """Lift the worst cases of the smallest dimensions, while that gains and is affordable."""
+        if self.always:  # the smallest dimension must not stand out only because it went to longer horizons
+            searched = [found for found in near if max(found[0].rungs) >= FIRST_FITTED] or near
+            near = [found for found in searched if len(found[1].rows) <= COMMON_ROUNDS] or near
         table = {ladder.sizes[name]: (ladder, point) for ladder, point in reversed(near)}
         smallest, (ladder, best) = min(table), near[0]
         if len(table) < 2 or not (self.always or rises(table[smallest][1].merit, best.merit)):

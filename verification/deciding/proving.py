@@ -25,6 +25,8 @@ from regretcheck.verification.tracing.tracer import Tracer
 from regretcheck.verification.witness import Witness
 
 from .judge import decide
+from .rates import decide_rate
+from .survey import new_name
 
 PROOF_WORK = 12.0  # seconds of counted work
 SEARCH_SHARE = 0.2  # of a user's budget, for the search that follows when nothing is settled
@@ -57,6 +59,8 @@ def search_then_prove(
     shrink: bool,
     progress: Progress | None,
 ) -> Outcome:
+    if claim.is_rate():
+        return decide_rate(claim, seed, Budget.of(effort, budget, progress))
     started = time.monotonic()
     outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
     return replace(claims.attempt(claim, outcome), seconds=time.monotonic() - started)
@@ -102,9 +106,7 @@ def by_induction(claim: Claim, argument: Argument, budget: Budget, seed: int) ->
         raise InputError("a potential or an invariant needs a claim with rounds")
     if boxed_plays(claim):
         raise InputError("a potential needs a learner that can be traced, and this one is a black box")
-    potential, invariants, name = argument.potential, argument.invariants, "potential"
-    while name in claim.definitions:
-        name += "_"
+    potential, invariants, name = argument.potential, argument.invariants, new_name(claim, "potential")
     extended = claim.replace(where={name: 0 if potential is None else potential})
     uses = extended.replace(f"{name} <= 0", assume=list(invariants)).reached()
     through = None

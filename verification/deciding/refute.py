@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from regretcheck.verification.budget import MILLISECOND
 from regretcheck.verification.certifier.cost import GLANCE, cost
-from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.outcome import VISIBLE, Evidence
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.search.ladder import Ladder
 from regretcheck.verification.search.space import Point
-from regretcheck.verification.search.visit import visit
+from regretcheck.verification.search.visit import glance, visit
 from regretcheck.verification.shrinking.fractions import simplest
-from regretcheck.verification.shrinking.patterns import plainer
+from regretcheck.verification.shrinking.patterns import has_pattern, patterned, plainer
 from regretcheck.verification.shrinking.sizes import LEAST_TRY, smaller
 from regretcheck.verification.witness import Witness
 
@@ -22,7 +24,8 @@ FRACTIONS_WORK = 200 * MILLISECOND
 
 LONGER = (2, 4, 8)  # times the horizon of the best point, since a margin mostly grows with T
 CLEARLY_WIDER = 1.01  # times the smallest counterexample's margin; less is not worth a second table
-WIDEST_COST, WIDEST_SECONDS = 100 * MILLISECOND, 0.5  # the most for one run at the first precision, and at the last
+LONGEST_COMPARED = 10**5  # rounds. A longer counterexample comes from a lead, which has given it a pattern
+WIDEST_COST, WIDEST_SECONDS = 400 * MILLISECOND, 1  # the most for one run at the first precision, and at the last
 KEPT_BY_PATTERNS, LOST_BY_ROUNDING = 0.99, 0.005  # shares of the widest margin, which plain inputs may give up
 
 
@@ -54,19 +57,60 @@ def _in_simple_fractions(auditor: Auditor, ladder: Ladder, evidence: Evidence) -
 
 
 def widest(adversary: Adversary, auditor: Auditor, smallest: Evidence) -> Evidence | None:
-    """The violation of the largest ratio among those at hand and at a few longer horizons."""
-    ratio, results = smallest.finding.ratio, adversary.results()
-    if ratio is None or not results:
+    """A counterexample for people: with a plain pattern if one is found, and with as large a ratio as it can have."""
+    if (ratio := smallest.finding.ratio) is None:
         return None
-    ladder, point = results[0]
+    rough = not has_pattern(_rounds(adversary, smallest))
+    for ladder, point in _for_people(adversary):
+        if point.merit > CLEARLY_WIDER * (ratio - 1) or (rough and has_pattern(point.rows)):
+            found = auditor.sharpest(ladder, point, WIDEST_SECONDS, LOST_BY_ROUNDING * point.merit)
+            if found and found.violated and found.finding.ratio and (final := seconded(ladder, found)).violated:
+                return final
+    return None
+
+
+def _for_people(adversary: Adversary) -> Iterator[tuple[Ladder, Point]]:
+    """Violations in floats, in the order of preference. A dimension that can be written out is the plainer."""
+    if (best := _at_longer_horizons(adversary, far=False) or _at_longer_horizons(adversary, far=True)) is None:
+        return
+    ladder, point = best
+    point = plainer(ladder, point, above=KEPT_BY_PATTERNS * point.merit)
+    on_classes = [other for other in reversed(adversary.swept) if other.classes and other is not ladder]
+    for other in [] if has_pattern(point.rows) else [ladder, *on_classes[:1]]:
+        guest = other.moves.embedded(point, ladder.space)._replace(merit=point.merit)
+        yield from ((other, plain) for plain in _with_a_pattern(adversary, other, guest))
+    yield ladder, point
+
+
+def _rounds(adversary: Adversary, evidence: Evidence) -> np.ndarray:
+    """A row for each round."""
+    axes, T = adversary.claim.input_axes(), evidence.witness.rounds
+    inputs = [x.reshape(T, -1) for name, x in evidence.witness.inputs.items() if axes.get(name, ())[:1] == ("T",)]
+    return np.hstack([np.empty((T, 0)), *inputs]) if T < LONGEST_COMPARED else np.empty((1, 0))
+
+
+def _at_longer_horizons(adversary: Adversary, far: bool) -> tuple[Ladder, Point] | None:
+    """The best violation that is cheap to certify, after a look at a few horizons above it."""
+
+    def best() -> tuple[Ladder, Point] | None:
+        results = adversary.results(far=far)
+        return next((found for found in results if found[1].merit > 0 and run_cost(*found) < WIDEST_COST), None)
+
+    if (found := best()) is None:
+        return None
+    ladder, point = found
     for T in adversary.allowed(ladder, [factor * len(point.rows) for factor in LONGER]):
         if ladder.least_work(T) < LEAST_TRY:
             visit(ladder, T, 2 * LEAST_TRY)
-    ladder, point = adversary.results()[0]
-    if point.merit < CLEARLY_WIDER * (ratio - 1) or run_cost(ladder, point) > WIDEST_COST:
-        return None
-    point = plainer(ladder, point, above=KEPT_BY_PATTERNS * point.merit)
-    found = auditor.sharpest(ladder, point, WIDEST_SECONDS, loss=LOST_BY_ROUNDING * point.merit)
-    if not (found and found.violated and (found.finding.ratio or 0) > ratio):
-        return None
-    return final if (final := seconded(ladder, found)).violated else None
+        elif point.merit < VISIBLE and cost(ladder.program, T) < WIDEST_COST:
+            glance(ladder, T, 2 * LEAST_TRY, [point])
+    return best()
+
+
+def _with_a_pattern(adversary: Adversary, ladder: Ladder, point: Point) -> Iterator[Point]:
+    """A plain pattern is seldom the very worst, so it may need more rounds."""
+    for T in adversary.allowed(ladder, [factor * len(point.rows) for factor in (1, *LONGER[:-1])]):
+        plain = patterned(ladder, T, point) if cost(ladder.program, T) < WIDEST_COST else None
+        if plain and plain.merit > min(VISIBLE, point.merit / 2):
+            yield plainer(ladder, plain, above=KEPT_BY_PATTERNS * plain.merit)
+            return

@@ -76,7 +76,7 @@ class Traced:
         return self._closest.held or ([cleared] if cleared else [])
 
     def trends(self) -> Sequence[Trend]:
-        return self._leads.trends(self.auditor, str(self.claim.statement.ascending().lhs))
+        return self._leads.trends(self.auditor)
 
     def why_untested(self) -> str:
         ladder = self.adversary.ladders[0]

@@ -72,8 +72,8 @@ def crossing(growth: Growth) -> float | None:
     return growth.crossing(growth.named[0])
 
 
-def trend(claim: Claim, size: str, rows: list[Evidence], side: str) -> Trend | None:
-    """`rows` are the certified worst cases along the size. `side` names what the bound is on."""
+def trend(claim: Claim, size: str, rows: list[Evidence]) -> Trend | None:
+    """`rows` are the certified worst cases along the size."""
     ratios = {row.witness.sizes[size]: row.finding.ratio for row in rows if row.finding.ratio is not None}
     table = tuple(row for row in rows if row.finding.ratio is not None)
     fitted = {n: ratio for n, ratio in ratios.items() if n > 1 and ratio}
@@ -92,8 +92,13 @@ def trend(claim: Claim, size: str, rows: list[Evidence], side: str) -> Trend | N
         size,
         table,
         course,
-        subject=side if rising and rising[0].divisor == "bound" else "",
+        subject=_smaller_side(claim) if rising and rising[0].divisor == "bound" else "",
         laws=tuple(fit.law.words(size) for fit in rising[:LAWS_NAMED]),
         limit=float(limit) if course == Course.LEVELS_OFF else None,
         digits=None if x is None else x / math.log(10),
     )
+
+
+def _smaller_side(claim: Claim) -> str:
+    side = claim.statement.ascending().lhs
+    return side.text if side.expr.is_Symbol else "the smaller side"

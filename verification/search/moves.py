@@ -20,6 +20,7 @@ FOLLOWED_POWERS = (0.5, 1, 2)
 NUDGING = 0.25  # the chance that a child has other parameters
 ONLY_NUDGING = 0.6  # and then, that it has the same sequence
 NUDGED_SHARES = (0, 0.3, 1)  # of the parameters, beside one that always is
+MARKING = 0.3  # the chance of a block whose ends the parameters name, where some do name rounds
 REZONING = 0.23  # the chance that the zones of a sequence are resized, in place of a jump
 
 FILLS = (None, 0, 0, 1, -1)  # for the entries that a larger dimension adds; None copies old ones
@@ -31,7 +32,20 @@ class Moves:
         self._columns = [*(part.columns for part in space.of(each_round=True)), slice(None)]
 
     def fresh(self, T: int) -> Point:
-        return starts.fresh(self.dice, self.space, self.scripts, T)
+        point = starts.fresh(self.dice, self.space, self.scripts, T)
+        if self.space.marks and self.dice.chance(MARKING):
+            return self._marked(point)
+        return point
+
+    def _marked(self, point: Point) -> Point:
+        """One round in a block and its opposite elsewhere. The parameters that name a round go to the block's ends."""
+        dice, marks, T = self.dice, self.space.marks, len(point.rows)
+        inside = point.rows[int(np.clip((point.given[dice.choice(marks)] + 1) / 2 * T, 0, T - 1))]
+        given, rows, (first, last) = point.given.copy(), np.tile(-inside, (T, 1)), dice.span(T)
+        rows[first:last] = inside
+        ends = np.resize(dice.sample((first + 0.5, last - 0.5), 2), len(marks))
+        given[marks] = 2 * ends / T - 1
+        return Point(given, rows)
 
     def stretched(self, point: Point, T: int) -> Point:
         """The point at another horizon, or with its zones resized at the same one."""
@@ -46,6 +60,8 @@ class Moves:
         dice, given, rows = self.dice, point.given, point.rows
         if not rows.size:
             return Point(self._nudged(given), rows) if given.size else point
+        if self.space.marks and dice.chance(MARKING):
+            return self._marked(point)
         if given.size and dice.chance(NUDGING):
             given = self._nudged(given)
             if dice.chance(ONLY_NUDGING):
@@ -53,6 +69,14 @@ class Moves:
         if len(rows) > 2 and dice.chance(REZONING):
             return Point(given, by_zones(dice, rows, len(rows)))
         return Point(given, self._jumped(rows))
+
+    def repainted(self, point: Point) -> Point:
+        """With one round changed wherever it occurs, which keeps a pattern."""
+        dice, rows = self.dice, point.rows.copy()
+        old = point.rows[dice.choice(dice.span(len(rows))) % len(rows)]
+        chosen = dice.noise.random(len(old)) < dice.random()
+        rows[(rows == old).all(axis=1)] = np.where(chosen, dice.pick(NUDGES)(dice, old, self.space.typical[1]), old)
+        return Point(point.given, rows)
 
     def _nudged(self, given: np.ndarray) -> np.ndarray:
         dice = self.dice

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -90,6 +91,12 @@ class Space:
         for part in self.parts:
             self.typical[part.point.each_round][part.columns] = part.chart.typical
 
+    @cached_property
+    def marks(self) -> list[int]:
+        """The columns of the parameters that name a round, such as the ends of an interval."""
+        scalars = [part for part in self.of(each_round=False) if not part.point.nodes.shape]
+        return [part.columns.start for part in scalars if self.program.T in needed(part.point.limits.values())]
+
     def numbers(self, rounds: int) -> int:
         """In one point."""
         return len(self.typical[0]) + rounds * self.width
@@ -111,7 +118,7 @@ class Space:
         return set(all_listed(part.point.nodes for part in real)).difference(in_limits)
 
     def _narrow(self, hypothesis: Comparison) -> bool:
-        """Build a hypothesis such as `eta <= 1/M` into eta's box if possible, so that the search can sit on its edge."""
+        """Build a hypothesis such as `eta <= 1/M` into eta's box, so that the search can sit on its edge."""
         for side, other, end in (
             (hypothesis.small, hypothesis.large, "upper"),
             (hypothesis.large, hypothesis.small, "lower"),

@@ -6,8 +6,10 @@ import numpy as np
 
 from regretcheck.verification.budget import MILLISECOND
 from regretcheck.verification.floats.kernel import LANES
-from regretcheck.verification.search.ladder import Ladder
+from regretcheck.verification.search.ladder import Ladder, best_distinct
 from regretcheck.verification.search.space import Part, Point
+from regretcheck.verification.search.stretches import resampled
+from regretcheck.verification.search.visit import PARENT_GREED
 
 WORK = 100 * MILLISECOND  # for one parameter, and for all passes over the rounds
 MODERATE = (0.5, 0.65, 0.8)  # coordinates that stand for about 1, 10 and 300
@@ -20,6 +22,12 @@ REPEATED_PERIODS, REPEATED_SHARES = (1, 2), (1, 0.75, 0.5, 0.25)
 # How long a sequence is to describe. A round that repeats none of the last few counts 1.
 LAGS = (1, 2, 3)
 PER_BREAK, PER_ODD_VALUE, PER_INNER_ENTRY = 0.2, 0.5, 0.01
+# A sequence has a pattern if it has so few changes, and so few stretches that repeat. A report has room for that.
+MOST_CHANGES, MOST_STRETCHES = 6, 5
+
+# The search among sequences with a pattern.
+BROOD, FEWEST_GENERATIONS, MOST_GENERATIONS = 48, 6, 30
+REPAINTING = 0.4  # the chance that a child changes a round wherever it occurs
 
 
 def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
@@ -98,12 +106,41 @@ def _repeats(rows: np.ndarray) -> Iterator[np.ndarray]:
             yield rows[np.where(steps >= T - length, T - 1 - (T - 1 - steps) % period, steps)]
 
 
-def _roughness(point: Point) -> float:
-    """Its changes of pattern, the breaks in its best period, and its values off the corners."""
-    rows = point.rows
+def has_pattern(rows: np.ndarray) -> bool:
+    differs = _differences(rows)
+    breaks = np.count_nonzero(np.diff(differs, axis=1), axis=1).min() // 2  # in its best period
+    return bool(differs.all(axis=0).sum() <= MOST_CHANGES and breaks < MOST_STRETCHES)
+
+
+def patterned(ladder: Ladder, T: int, source: Point) -> Point | None:
+    """The best point of this horizon that a short search finds among those with a pattern."""
+    moves, dice = ladder.moves, ladder.moves.dice
+    brood = min(BROOD, ladder.most_lanes(T))
+    stretched = Point(source.given, resampled(source.rows, T, 2))
+    fresh = [moves.fresh(T) for _ in range(brood)]
+    sequences = [*_repeats(stretched.rows), *(point.rows for point in fresh)]
+    children, elite = [*(Point(source.given, rows) for rows in sequences), *fresh], []
+    for _ in range(int(np.clip(WORK / (brood * ladder.proposal_cost(T)), FEWEST_GENERATIONS, MOST_GENERATIONS))):
+        if children := [child for child in children if has_pattern(child.rows)]:
+            elite = best_distinct([*ladder.scored(children), *elite])
+        if not elite:
+            return None
+        parents = [elite[dice.rank(len(elite), PARENT_GREED)] for _ in range(brood)]
+        children = [moves.repainted(x) if dice.chance(REPAINTING) else moves.mutated(x) for x in parents]
+    return elite[0]
+
+
+def _differences(rows: np.ndarray) -> np.ndarray:
+    """For each lag, whether each round differs from the one so far back."""
     differs = np.ones((len(LAGS), len(rows)), dtype=bool)
     for k, lag in enumerate(LAGS):
         differs[k, lag:] = (rows[lag:] != rows[:-lag]).any(axis=1)
+    return differs
+
+
+def _roughness(point: Point) -> float:
+    """Its changes of pattern, the breaks in its best period, and its values off the corners."""
+    rows, differs = point.rows, _differences(point.rows)
     changes, breaks = differs.all(axis=0).sum(), differs.sum(axis=1).min()
     odd_values = np.count_nonzero(np.unique(2 * rows) % 1)
     return changes + PER_BREAK * breaks + PER_ODD_VALUE * odd_values + PER_INNER_ENTRY * np.count_nonzero(rows % 1)

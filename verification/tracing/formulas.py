@@ -10,9 +10,9 @@ from typing import Protocol
 import sympy
 from flint import fmpq
 
-from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.errors import NO_FINITE_RUN, InputError
 from regretcheck.bounds.formula import Formula
-from regretcheck.bounds.parser import INDICATORS
+from regretcheck.bounds.parser import INDICATORS, ORDER
 from regretcheck.verification.graph.arrays import diagonal, fold
 from regretcheck.verification.graph.entrywise import each, quotient, select, sign
 from regretcheck.verification.graph.nodes import END, ROUND, Node, Tape, Untraceable
@@ -129,6 +129,8 @@ class _Walk:
         x = args[0]
         if name == "entrywise":
             return x
+        if name == ORDER:
+            raise self.refuse(NO_FINITE_RUN)
         if name == "norm":
             if x.ndim > 1:
                 raise self.refuse("the norm of a matrix is ambiguous; define it with a function")

@@ -11,9 +11,10 @@ from regretcheck.algorithms.blackbox import BlackBox
 from regretcheck.algorithms.learner import Learner, as_state
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.domains import Ball, Domain, Integers, Simplex, Size
-from regretcheck.bounds.errors import InputError
+from regretcheck.bounds.errors import NO_FINITE_RUN, InputError
 from regretcheck.bounds.formula import Formula, Relation
 from regretcheck.bounds.quantities import (
+    Constant,
     EachRound,
     Fixed,
     NextPlay,
@@ -169,6 +170,8 @@ class Tracer:
                 return self.value(item.expr.name)
             case Formula():
                 return Value(formulas.evaluate(item, self))
+            case Constant():
+                raise InputError(NO_FINITE_RUN)
             case Size():
                 raise InputError(f"the size {name} has no value")
         return self._function(name, item)
