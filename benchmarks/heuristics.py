@@ -17,7 +17,7 @@ from unittest.mock import patch
 import jax.numpy as jnp
 import numpy as np
 
-from regretcheck import Box, Claim, Experts, Interval, Learner, OnlineLinear, catalogue
+from regretcheck import Box, Claim, EachRound, Experts, Interval, Learner, OnlineLinear, Previous, catalogue
 from regretcheck.bounds.catalogue import claims
 from regretcheck.verification.budget import SECOND, Budget
 from regretcheck.verification.search import adversary, jumps, ladder, moves, schedule, starts, stretches, styles, visit
@@ -44,6 +44,7 @@ SWITCHES = {
     **each_of("start", starts.SEQUENCES),
     **each_of("values", starts.VALUES),
     "values: far scales": constants(starts, SCALES=(1,)),
+    "start: faint": constants(starts, FAINT=0),
     "start: scripted parameters": constants(starts, SCRIPTED_PARAMETERS=0),
     "start: reacting": constants(visit, REACTING_SHARES=0),
     "start: from neighbours": constants(visit, _from_neighbours=lambda *_: []),
@@ -69,6 +70,7 @@ SWITCHES = {
     "sweep: weights": constants(schedule, ONLY_RUNG=1, ONLY_COVERED=1, SCAFFOLDING_POWER=0),
     "sweep: drawn horizons": constants(adversary.Adversary, _drawn_horizons=lambda *_: []),
     "sweep: leader": constants(adversary.Adversary, _followers_work=lambda _, work: work),
+    "sweep: classes": constants(adversary, FAR_SIZES=()),
     "sweep: scouts": constants(adversary, FIRST_SCOUTING=math.inf),
 }
 
@@ -118,6 +120,12 @@ def planted():
         "a hair from 0": Claim("10^10 * h^2 * exp(-10^10 * h^2) <= 0.36", where={"h": Interval(-1, 1)}),
         "1/T^2 from an end": Claim("T^2 * h * exp(-T^2 * h) <= 0.36", where={"h": Interval(0, 1), "T": 5000}),
         "a lost log N": catalogue("ew-tuned").bound("1.3*sqrt(T)"),
+        "a well hidden log N": catalogue("ew-tuned").bound("3*sqrt(T)"),
+        "a slow ramp": Claim(
+            "max(a) - min(a) <= 0.9",
+            assume="abs(a - before) <= 1/60",
+            where={"a": EachRound(Interval(0, 1)), "before": Previous("a")},
+        ),
     }
 
 

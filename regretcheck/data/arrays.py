@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regretcheck.bounds.errors import MAX_DIGITS, InputError
-from regretcheck.reports.patterns import repeats
+from regretcheck.reports.patterns import Repeat, repeats
 
 SHORT = 8  # entries, which are easier to read as they are
 MOST_WRITTEN = 10_000  # entries between repeats. A sequence with more has no pattern worth looking for
@@ -22,7 +22,7 @@ def _folded(x: Any) -> Any:
     if not isinstance(x, list):
         return f"{x.numerator}/{x.denominator}"
     items: list[Any] = []
-    for pattern, times in (repeats(x, MOST_WRITTEN) if len(x) > SHORT else None) or [(x, 1)]:
+    for pattern, times in (repeats(x, MOST_WRITTEN) if len(x) > SHORT else None) or [Repeat(x, 1)]:
         once = list(map(_folded, pattern))
         items += once * times if times == 1 or times * len(once) <= SHORT else [{"repeat": once, "times": times}]
     return items

@@ -10,12 +10,13 @@ from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Evidence, Trend
 from regretcheck.verification.proposer import Doubted
 from regretcheck.verification.search.adversary import FEWEST_IN_CLASSES, MAX_RUN, Adversary, Visits
-from regretcheck.verification.search.ladder import NOISE, Ladder
+from regretcheck.verification.search.ladder import Ladder, best_distinct
 from regretcheck.verification.search.lifts import lifted
+from regretcheck.verification.search.moves import FILLS
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, round_size
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.visit import glance, visit
-from regretcheck.verification.shrinking.patterns import has_pattern, patterned, plainer
+from regretcheck.verification.shrinking.patterns import has_pattern, patterned, plainer, plainer_rounds
 
 from .audit import Auditor
 from .growth import FEWEST, FITTED, Growth
@@ -23,8 +24,10 @@ from .trends import crossing, growth_of, trend
 
 MOST_WORK = 20  # times the budget, for all leads together
 RISE = 0.02  # of the ratio or of its distance from 1, whichever is less. A smaller gain is no lead
+LEAST_RISE = 1e-5  # two searches for one and the same worst case may end so far apart
 GLANCE_SHARE, VISIT_SHARE = 0.02, 0.04  # of the budget, at one size
-DEAREST_VISIT = 1.5  # times the budget. At a longer horizon, stretching must do
+# Times the budget, for a climb on the way and for one where a violation is expected. Beyond them, stretching must do.
+DEAR_VISIT, DEAREST_VISIT = 0.25, 1.5
 SHORTFALL = 0.1  # of the rise that the fit expects. A glance that loses more is followed by a climb
 
 # Along the horizon.
@@ -32,6 +35,7 @@ FIRST_FITTED = 8  # rounds; shorter runs show no law yet
 STEP, LEAST_STEP, BEYOND = 4, 1.5, 1.1  # factors: the usual step, the least, and on the expected crossing
 LONGEST_IN_ARB = 60 * SECOND  # a violation that is longer could not be certified
 TABULATED, ROW_IN_ARB = 2**14, 1.0  # rounds and seconds. A table goes so far, if no crossing is in reach
+CLOSEST_IN_ARB = 200 * MILLISECOND
 KEPT_BY_PATTERNS = 0.5  # of a long violation's margin
 ROW_LOSS = 1e-6  # of a ratio, by simple fractions. More would blur the fit
 
@@ -48,7 +52,7 @@ Table = dict[int, Found]  # the best at each value of a size
 
 def rises(before: float, after: float) -> bool:
     """Of two merits."""
-    return after - before > RISE * min(abs(1 + after), abs(after)) + NOISE
+    return after - before > RISE * min(abs(1 + after), abs(after)) + LEAST_RISE
 
 
 def _plain(ladder: Ladder, point: Point) -> Point:
@@ -120,29 +124,34 @@ class Leads:
         ladder = adversary.ladders[0] if self.always else adversary.leader()
         if "T" in ladder.sizes or "T" not in adversary.sizes.ranges or adversary.sizes.only:
             return
-        table = self.tables["T"] = self._rungs(ladder)
+        swept, table = set(ladder.rungs), self.tables.setdefault("T", self._rungs(ladder))
         yield from self._polished(ladder, sorted(table)[-FEWEST:] if self.always else [])
         while len(table) >= FEWEST and self._affordable() and (step := self._next_horizon(ladder, table)):
             T, expected = step
             last = table[max(table)][1]
             self.budget.report(f"following the ratio to T = {T}")
-            guests = [plainer(ladder, last, last.merit - ROW_LOSS), *ladder.feasible(len(last.rows))]
+            plain = last if has_pattern(last.rows) else plainer_rounds(ladder, last, last.merit - ROW_LOSS)
+            guests = [plain, *ladder.feasible(len(last.rows))]
             rung = glance(ladder, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
             short = rung.merit < min(0, expected - SHORTFALL * (expected - last.merit)) or self.always
-            if short and ladder.least_work(T) < DEAREST_VISIT * self.budget.total:
+            dearest = DEAREST_VISIT if expected > 0 else DEAR_VISIT
+            if short and ladder.least_work(T) < dearest * self.budget.total:
                 visit(ladder, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
             if rung.merit > 0 and not self.always:  # so that one run in Arb gives a witness that is fit to show
                 rung.points[0] = _plain(ladder, rung.points[0])
             yield ladder, T
             if not ladder.feasible(T):
-                return
+                break
             table[T] = ladder, rung.points[0]
         yield from self._polished(ladder, sorted(table)[-2 : -FITTED - 1 : -1] if self.always else [])
+        for T in table.keys() - swept:  # as the closest approach, a long run would take longer to certify than to find
+            if T > self._longest(ladder, CLOSEST_IN_ARB):
+                ladder.rungs[T].points = []
 
     def _polished(self, ladder: Ladder, horizons: list[int]) -> Visits:
         """A row that lags behind its neighbours would bend the fit."""
         for T in horizons:
-            if self._affordable() and ladder.least_work(T) < DEAREST_VISIT * self.budget.total:
+            if self._affordable() and ladder.least_work(T) < DEAR_VISIT * self.budget.total:
                 rung = visit(ladder, T, VISIT_SHARE * self.budget.total, stop=self.budget.out_of_time)
                 self.tables["T"][T] = ladder, rung.points[0]
                 yield ladder, T
@@ -224,7 +233,7 @@ class Leads:
                 wide = self.adversary.ladder(sizes)
             except Untraceable:  # it is too large
                 return
-            for T, guests in self._lifts(name, wide):
+            for T, guests in self._lifts(name, wide, table[max(table)]):
                 glance(wide, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
                 yield wide, T
                 if wide.least_work(T) < DEAREST_VISIT * self.budget.total:
@@ -249,15 +258,18 @@ class Leads:
         run = ladder.proposal_cost(sizes[name]) * (sizes[name] / ladder.sizes[name]) ** 2
         return sizes if run < VISIT_SHARE * self.budget.total else None
 
-    def _lifts(self, name: str, wide: Ladder) -> list[tuple[int, list[Point]]]:
-        """By horizon, the best first."""
-        by_horizon: dict[int, list[Point]] = {}
+    def _lifts(self, name: str, wide: Ladder, best: Found) -> list[tuple[int, list[Point]]]:
+        """By horizon, the most promising first. Among them is the best so far, filled up to the new dimension."""
+        guests = [wide.moves.embedded(best[1], best[0].space) for _ in FILLS]
         for ladder, point in self.adversary.results(far=False):
-            old, T = ladder.sizes[name], len(point.rows)
-            others_alike = ladder.sizes | {name: 0} == wide.sizes | {name: 0}
-            if others_alike and old <= 2 and T in LIFTED_ROUNDS and old < wide.sizes[name]:
-                for guest in lifted(point, ladder.space, wide.moves, old, wide.sizes[name]):
-                    by_horizon.setdefault(len(guest.rows), []).append(guest)
-        allowed = self.adversary.allowed(wide, sorted(by_horizon)) if by_horizon and "T" not in wide.sizes else []
-        scored = {T: sorted(wide.scored(by_horizon[T]), key=lambda point: -point.merit) for T in allowed}
-        return sorted(scored.items(), key=lambda item: -item[1][0].merit)[:LIFTS_VISITED]
+            old, new = ladder.sizes[name], wide.sizes[name]
+            others_alike = ladder.sizes | {name: new} == wide.sizes
+            if others_alike and old <= min(2, new - 1) and len(point.rows) in LIFTED_ROUNDS:
+                guests += lifted(point, ladder.space, wide.moves, old, new)
+        horizons = {len(guest.rows) for guest in guests}
+        scored = [
+            (T, best_distinct(wide.scored([guest for guest in guests if len(guest.rows) == T])))
+            for T in self.adversary.allowed(wide, sorted(horizons))
+            if T in horizons and wide.proposal_cost(T) < GLANCE_SHARE * self.budget.total
+        ]
+        return sorted((item for item in scored if item[1]), key=lambda item: -item[1][0].merit)[:LIFTS_VISITED]

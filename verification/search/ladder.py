@@ -104,7 +104,7 @@ class Ladder:
     def witness(self, point: Point, grid: int | None) -> Witness | None:
         """Exact inputs near the point, in steps of about 1/grid."""
         space = self._space_at_these_sizes if self.classes else self.space
-        return space and space.witness(point, grid)
+        return space.witness(point, grid) if space else None
 
     @cached_property
     def _space_at_these_sizes(self) -> Space | None:

@@ -32,13 +32,16 @@ REPAINTING = 0.4  # the chance that a child changes a round wherever it occurs
 
 def plainer(ladder: Ladder, point: Point, above: float = 0) -> Point:
     """A point whose merit is still above this."""
-    least_work = ladder.least_work(len(point.rows))
-    if least_work < WORK:
+    if ladder.least_work(len(point.rows)) < WORK:
         point = _plain_parameters(ladder, point, above)
+    return plainer_rounds(ladder, point, above)
+
+
+def plainer_rounds(ladder: Ladder, point: Point, above: float) -> Point:
     if not point.rows.size:
         return point
     point, reach = _moderate_rounds(ladder, point, above)
-    for _ in range(int(np.clip(WORK / least_work, 1, MOST_PASSES))):
+    for _ in range(int(np.clip(WORK / ladder.least_work(len(point.rows)), 1, MOST_PASSES))):
         options = [Point(point.given, rows.clip(-reach, reach)) for rows in _other_rounds(ladder, point)]
         roughness = _roughness(point)
         if smoother := [option for option in options if _roughness(option) < roughness]:
@@ -119,7 +122,8 @@ def patterned(ladder: Ladder, T: int, source: Point) -> Point | None:
     stretched = Point(source.given, resampled(source.rows, T, 2))
     fresh = [moves.fresh(T) for _ in range(brood)]
     sequences = [*_repeats(stretched.rows), *(point.rows for point in fresh)]
-    children, elite = [*(Point(source.given, rows) for rows in sequences), *fresh], []
+    children = [*(Point(source.given, rows) for rows in sequences), *fresh]
+    elite: list[Point] = []
     for _ in range(int(np.clip(WORK / (brood * ladder.proposal_cost(T)), FEWEST_GENERATIONS, MOST_GENERATIONS))):
         if children := [child for child in children if has_pattern(child.rows)]:
             elite = best_distinct([*ladder.scored(children), *elite])

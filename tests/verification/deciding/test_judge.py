@@ -41,6 +41,9 @@ class Scripted:
     def approaches(self):
         return list(map(evidence, self.closest))
 
+    def trends(self):
+        return ()
+
     def why_untested(self):
         return "nothing ran"
 
