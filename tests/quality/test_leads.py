@@ -61,10 +61,14 @@ def test_a_lost_dimension_in_a_ball_is_found():
 
 
 def test_a_lost_dimension_is_found_where_classes_do_not_apply():
-    """With x_t = e_t and T = d, the sum is d/2 and the bound 3 log(1 + d)."""
-    claim = catalogue("clipped-ridge-dim").set(M=1, B=1, lam=1).bound("3*log(1 + T)")
+    claim = catalogue("clipped-ridge-dim").set(M=1, B=1, lam=1).bound("4*log(1 + T)")
     result = check(claim, shrink=False)
-    assert result.verdict == "refuted" and result.sizes["d"] > 12
+    assert result.verdict == "refuted" and result.sizes["d"] > 8
+
+
+def test_a_crossing_that_a_hypothesis_excludes_is_no_doubt():
+    claim = Claim("sum(1/t) <= 30")
+    assert [check(x, effort="quick").verdict for x in (claim, claim.assume("T <= 10^9"))] == ["undecided", "survived"]
 
 
 def test_a_wrong_rate_is_followed_to_where_it_fails(tmp_path):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from regretcheck.verification.certifier.arithmetic import Balls, Number
 from regretcheck.verification.certifier.certify import FIRST_BITS
@@ -103,7 +103,12 @@ def reference_spreads(program: Recorded, witness: Witness, record: Record) -> It
     assert twin is not None
     centre = _centre(program, witness, record)
     machine = Machine(program, twin.flat, noisy)
-    return _spreads(noisy, lambda: _trajectory(machine, twin, noisy.perturbed(program, filled)) - centre)
+
+    def deviation() -> np.ndarray:
+        with ctx.workprec(FIRST_BITS):  # points lose no accuracy over the rounds, as balls do
+            return _trajectory(machine, twin, noisy.perturbed(program, filled)) - centre
+
+    return _spreads(noisy, deviation)
 
 
 def _own_spreads(program: Recorded, witness: Witness, record: Record) -> Iterator[np.ndarray]:

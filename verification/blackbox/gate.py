@@ -14,8 +14,8 @@ from regretcheck.verification.shrinking.witnesses import shrunk
 from regretcheck.verification.status import Status
 from regretcheck.verification.witness import Witness
 
-from .sampler import Sampler
-from .trial import UNJUDGED, Trial, evidence
+from .sampler import SHORT, Sampler
+from .trial import UNJUDGED, Trial, at_its_widest, evidence
 
 SHRINK_WORK = 0.75 * SECOND
 SEARCH_AGAIN = 0.5  # the share of that for a search at smaller sizes
@@ -26,6 +26,7 @@ class Gate:
     def __init__(self, claim: Claim, seed: int, budget: Budget, shrink: bool) -> None:
         self.claim, self.seed, self.budget, self.shrink = claim, seed, budget, shrink
         self.sampler = Sampler(claim, seed, budget)
+        self._first: Trial | None = None  # the violation before it was shrunk
 
     def visits(self, doubted: Doubted) -> Iterator[Iterable[Candidate]]:
         for trial in self.sampler.trials():
@@ -36,6 +37,7 @@ class Gate:
         return ()
 
     def _certified(self, trial: Trial) -> Iterator[Evidence]:
+        self._first = trial
         smallest = self._shrunk(trial) if self.shrink else trial
         for found in map(self._evidence, [trial] if smallest is trial else [smallest, trial]):
             if found.finding.reason != UNJUDGED:  # a violation that the box's rounding explains is cleared
@@ -73,22 +75,26 @@ class Gate:
         return "no run could be judged: the inputs are out of the float type's range, or rounding decides the plays"
 
     def widest(self, smallest: Evidence) -> Evidence | None:
-        """Where the smallest has a margin too slight to see, the widest among some more short runs."""
-        if not self.shrink or smallest.relative_margin > VISIBLE:
+        """Where the smallest has a margin too slight to see: the widest among the first violation and short runs."""
+        if not self.shrink or smallest.relative_margin > VISIBLE or self._first is None:
             return None
         self.budget.report("looking for a wider margin")
-        violations = islice(self.sampler.short_violations(self.budget.extra(SHRINK_WORK)), WIDEST_AMONG)
-        margins = [(self._margin(trial), trial) for trial in violations]
-        margin, trial = max(margins, key=lambda pair: pair[0], default=(0, None))
-        if trial is None or margin < CLEARLY_WIDER * smallest.relative_margin:
+        short = islice(self.sampler.short_violations(self.budget.extra(SHRINK_WORK)), WIDEST_AMONG)
+        trials = map(self._at_its_widest, [self._first, *short])
+        margin, trial = max(((self._margin(trial), trial) for trial in trials), key=lambda pair: pair[0])
+        if margin <= CLEARLY_WIDER * smallest.relative_margin:
             return None
 
         def attempt(witness: Witness) -> Trial:
-            other = self.sampler.attempt(witness)
+            other = self._at_its_widest(self.sampler.attempt(witness))
             return other if self._margin(other) > margin / 2 else replace(other, status=Status.HOLDS, final=False)
 
-        trial = shrunk(self.claim, self.sampler.sizes, trial, attempt, self.budget.extra(SHRINK_WORK))
+        if trial.witness.rounds <= SHORT:  # on a longer run, each try would take the whole allowance
+            trial = shrunk(self.claim, self.sampler.sizes, trial, attempt, self.budget.extra(SHRINK_WORK))
         return self._evidence(trial)
+
+    def _at_its_widest(self, trial: Trial) -> Trial:
+        return at_its_widest(self.sampler.programs(trial.witness.sizes), trial)
 
     def _margin(self, trial: Trial) -> float:
         found = self._evidence(trial) if trial.status == Status.VIOLATED else None

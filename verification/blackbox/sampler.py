@@ -43,8 +43,9 @@ BORROW_SECONDS = 1 / 3  # of a timed budget; counted work is not charged for it
 REPLAYS_SHARE = 0.4  # of the budget, for running the box on them
 FAILING_REPLAYS, LONGEST_REPLAY = 3, 5 * SECOND  # where the reference fails, the box probably does too
 
-# Long runs of two phases. There are two or three, and they are the longest that the box gets.
+# Long runs of two phases. They are the longest that the box gets.
 TURN_AFTER, TURN_SHARE, TURN_GRID = 0.6, 0.15, 10  # shares of the budget: before them, and for each
+SHORTER_TURNS = 8  # times shorter ones go first, since a long violation is dear to certify
 
 # Looking for a smaller violation.
 SMALLER_TRIES, SMALLER_DIMENSIONS = 150, 2
@@ -195,7 +196,8 @@ class Sampler:
 
     def _long_turns(self) -> Iterator[Trial]:
         affordable = [T for T in self.dimensions if _cost(self.first, T) < TURN_SHARE * self.budget.total]
-        if (T := max(affordable, default=0)) > SHORT:
+        longest = max(affordable, default=0)
+        for T in (T for T in affordable if T > SHORT and longest in (T, SHORTER_TURNS * T)):
             # Two coordinates, if they are allowed, can be driven apart.
             dimensions = next((x for x in self.dimensions[T] if min(x.values(), default=2) > 1), self.dimensions[T][0])
             moves = self._moves_at(T, dimensions)

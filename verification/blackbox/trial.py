@@ -136,8 +136,19 @@ def _judged(program: Recorded, witness: Witness, record: Record, hasty: bool) ->
     return trial
 
 
-def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.ndarray) -> Trial:
-    """The first thing that is wrong for all plays within the allowance of those recorded."""
+def at_its_widest(program: Recorded, trial: Trial) -> Trial:
+    """A violation at the round and entry that are most wrong, and not the first."""
+    trial = attempt(program, trial.witness) if trial.hasty else trial
+    if trial.status != Status.VIOLATED or trial.record is None or trial.allowance is None:
+        return trial
+    with _precision(trial.witness):
+        return _scanned(program, trial.witness, trial.record, trial.allowance, to_the_end=True)
+
+
+def _scanned(
+    program: Recorded, witness: Witness, record: Record, allowance: np.ndarray, *, to_the_end: bool = False
+) -> Trial:
+    """The first thing that is wrong for all plays within the allowance of those recorded, or the widest violation."""
     goal, conditions = program.unfocused, program.later_conditions
     machine = program.machine("scan", [*goal.small, *goal.large, *program.inside, *(node for _, node in conditions)])
     base = Trial(witness, Status.HOLDS, record=record, allowance=allowance)
@@ -149,21 +160,22 @@ def _scanned(program: Recorded, witness: Witness, record: Record, allowance: np.
             reason = f"the black box left its domain, {program.region.domain.text}, by playing {played}"
             return replace(base, status=Status.UNDEFINED, reason=reason, cause="domain", focus=(t, 0))
         broken = broken or next((name for name, n in conditions if n.stage == stage and not _is(machine[n], 1)), None)
-        for entry in range(len(goal.small)) if stage == goal.stage and not wrong else ():
+        for entry in range(len(goal.small)) if stage == goal.stage and (to_the_end or not wrong) else ():
             large = machine[goal.large[entry]]
             gap = _SUBTRACT(machine[goal.small[entry]], large)
             if type(gap) is Special and gap in (*NO_VALUE, Special.INFINITY):
                 reason = "a side is undefined or infinite"
-                wrong = replace(base, status=Status.UNDEFINED, reason=reason, cause="side", focus=(t, entry))
+                wrong = wrong or replace(base, status=Status.UNDEFINED, reason=reason, cause="side", focus=(t, entry))
             elif type(gap) is not Special:
                 score = _merit(goal.sign, arb(gap), arb(large))
                 if gap > 0 or (goal.sign == "==" and gap < 0) or (goal.sign == "<" and gap >= 0):
-                    wrong = replace(base, status=Status.VIOLATED, focus=(t, entry), merit=score)
+                    if not wrong or score > wrong.merit:
+                        wrong = replace(base, status=Status.VIOLATED, focus=(t, entry), merit=score)
                 elif score > merit:
                     closest, merit = (t, entry), score
             elif gap is Special.MINUS_INFINITY and merit < -1e300:
                 closest, merit = (t, entry), -1e300
-            if wrong:
+            if wrong and not to_the_end:
                 break
     if broken:
         return replace(base, status=Status.INFEASIBLE, reason=broken)

@@ -4,7 +4,7 @@ Everything is a function of x = log n, since a slow law may reach 1 at a size th
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ FITTED, FEWEST = 6, 4  # sizes: the largest so many are fitted, and fewer show n
 AHEAD = np.geomspace(1, 1e5, 400)  # multiples of the last x, at which each fit is continued
 # A fit is plausible unless its error is so many times the best, and above this share of the rise that it explains.
 WORSE, ACCURACY = 3, 2e-3
+FAR_WORSE = 12  # the same for a verdict, since a ratio that is only beginning to level off follows no law well
 UNUSUAL = 2  # times its error counts against a law that is seldom met, when one is named
 UNBOUNDED = 10  # times the last value, which a fit that levels off does not reach
 FLAT = 0.05  # a smaller rise over the last half of the sizes is no growth. That of sqrt(log n) is 0.15
@@ -52,6 +53,13 @@ GROWING = USUAL + _laws("0 1/2", "0 2", "1/4 0", "1/3 0", "1/2 1/2", "1/2 1", "2
 FADING = _laws("0 -1/2", "0 -1", "0 -2", "-1/4 0", "-1/3 0", "-1/2 0", "-1/2 1", "-1 0", "-1 1", "-2 0")
 
 
+def is_flat(values: Sequence[float]) -> bool:
+    """Of values at rising sizes."""
+    fitted = values[-FITTED:]
+    middle = fitted[(len(fitted) - 1) // 2]
+    return fitted[-1] - middle < FLAT * abs(middle)
+
+
 class Fit(NamedTuple):
     """(a + b law) / divisor. `ahead` has its values at AHEAD."""
 
@@ -80,6 +88,7 @@ class Growth:
             fits = sorted(self._fits(bound, constant), key=lambda fit: fit.error)
         rise = np.ptp(self.values) / np.abs(self.values).max()
         self.plausible = [fit for fit in fits if fit.error <= WORSE * fits[0].error + ACCURACY * rise]
+        self.conceivable = [fit for fit in fits if fit.error <= FAR_WORSE * fits[0].error + ACCURACY * rise]
 
     def _fits(self, bound: Logarithm | None, constant: bool) -> Iterator[Fit]:
         x, last = self._everywhere, len(self._x) - 1
@@ -111,11 +120,6 @@ class Growth:
         if not above[k]:
             return math.inf
         return float(np.interp(level, fit.ahead[k - 1 : k + 1], x[k - 1 : k + 1])) if k else float(x[0])
-
-    @property
-    def is_flat(self) -> bool:
-        middle = self.values[(len(self.values) - 1) // 2]
-        return bool(self.values[-1] - middle < FLAT * abs(middle))
 
     @property
     def named(self) -> list[Fit]:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from regretcheck.bounds.errors import MAX_DIMENSION, MAX_SIZE
 from regretcheck.verification.budget import MILLISECOND, SECOND
 from regretcheck.verification.certifier.cost import cost
 from regretcheck.verification.graph.nodes import Untraceable
-from regretcheck.verification.outcome import Evidence, Trend
+from regretcheck.verification.outcome import MOST_DIGITS, Evidence, Trend
 from regretcheck.verification.proposer import Doubted
 from regretcheck.verification.search.adversary import FEWEST_IN_CLASSES, MAX_RUN, Adversary, Visits
 from regretcheck.verification.search.ladder import Ladder, best_distinct
@@ -44,6 +45,7 @@ CLASS_SIZES = (10, 100, 10**3, 10**4, 10**6, 10**8, 10**10, 10**12, MAX_SIZE)
 CLASS_ROW_IN_ARB = 150 * MILLISECOND  # there are nine of them
 WIDER, LIFTED_ROUNDS = 3, (1, 2, 4)  # the factor on a dimension in a step, and the horizons that are lifted
 COMMON_ROUNDS = 32  # which most dimensions of the plan reach
+ROUNDS_PER_DIMENSION = 16  # a longer run gains by its length, which is for the lead along T to follow
 LIFTS_VISITED = 2  # horizons, at each dimension
 
 Found = tuple[Ladder, Point]
@@ -97,7 +99,16 @@ class Leads:
             if self.always or (len(table) >= FEWEST and crossing(self._growth(size, table)) is not None):
                 self.budget.report(f"certifying the worst cases along {size}")
                 found.append(trend(self.claim, size, list(self._certified(auditor, table))))
-        return [x for x in found if x and (self.always or x.digits is not None)]
+        covered = [x if self._is_covered(x) else replace(x, digits=None) for x in found if x]
+        return [x for x in covered if self.always or x.digits is not None]
+
+    def _is_covered(self, x: Trend) -> bool:
+        """Whether the claim says anything of the size at which it should fail."""
+        if x.digits is None:
+            return False
+        return self.adversary.sizes.permits(
+            x.table[-1].witness.sizes | {x.size: round(10 ** min(x.digits, MOST_DIGITS))}
+        )
 
     def _certified(self, auditor: Auditor, table: Table) -> Iterator[Evidence]:
         for _, (ladder, point) in sorted(table.items()):
@@ -145,7 +156,7 @@ class Leads:
             table[T] = ladder, rung.points[0]
         yield from self._polished(ladder, sorted(table)[-2 : -FITTED - 1 : -1] if self.always else [])
         for T in table.keys() - swept:  # as the closest approach, a long run would take longer to certify than to find
-            if T > self._longest(ladder, CLOSEST_IN_ARB):
+            if self._longest(ladder, CLOSEST_IN_ARB) < T:
                 ladder.rungs[T].points = []
 
     def _polished(self, ladder: Ladder, horizons: list[int]) -> Visits:
@@ -173,7 +184,7 @@ class Leads:
         due = growth.crossing(fit := growth.named[0])
         if due <= math.log(reach) and not self.always:
             T = round_size(min(reach, STEP * last, max(LEAST_STEP * last, BEYOND * math.exp(due))))
-        elif self.always or due < math.inf:
+        elif self.always or crossing(growth) is not None or (due < math.inf and len(table) < FITTED):
             T = min(STEP * last if len(table) >= FITTED else 2 * last, TABULATED)
             T = T if self._longest(ladder, ROW_IN_ARB * SECOND) >= T else 0
         else:
@@ -222,8 +233,10 @@ class Leads:
             searched = [found for found in near if max(found[0].rungs) >= FIRST_FITTED] or near
             near = [found for found in searched if len(found[1].rows) <= COMMON_ROUNDS] or near
         table = {ladder.sizes[name]: (ladder, point) for ladder, point in reversed(near)}
-        smallest, (ladder, best) = min(table), near[0]
-        if len(table) < 2 or not (self.always or rises(table[smallest][1].merit, best.merit)):
+        ladder, best = near[0]
+        # Many a worst case needs a second dimension and no more, so the gain must come later than that.
+        first_two = [table[n][1].merit for n in sorted(table)[:2]]
+        if len(table) < 2 or not (self.always or rises(max(first_two), best.merit)):
             return
         self.tables[name] = table = {n: found for n, found in table.items() if n <= ladder.sizes[name] or self.always}
         while self._affordable() and (sizes := self._wider(name, table)):
@@ -266,10 +279,11 @@ class Leads:
             others_alike = ladder.sizes | {name: new} == wide.sizes
             if others_alike and old <= min(2, new - 1) and len(point.rows) in LIFTED_ROUNDS:
                 guests += lifted(point, ladder.space, wide.moves, old, new)
-        horizons = {len(guest.rows) for guest in guests}
+        longest = ROUNDS_PER_DIMENSION * wide.sizes[name]
+        horizons = {len(guest.rows) for guest in guests if len(guest.rows) <= longest}
         scored = [
             (T, best_distinct(wide.scored([guest for guest in guests if len(guest.rows) == T])))
-            for T in self.adversary.allowed(wide, sorted(horizons))
+            for T in (self.adversary.allowed(wide, sorted(horizons)) if horizons else ())
             if T in horizons and wide.proposal_cost(T) < GLANCE_SHARE * self.budget.total
         ]
         return sorted((item for item in scored if item[1]), key=lambda item: -item[1][0].merit)[:LIFTS_VISITED]

@@ -24,6 +24,7 @@ from regretcheck.verification.outcome import Evidence, Outcome, Repair, Trend
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.status import Course, Verdict
 
+from .growth import is_flat
 from .judge import decide
 from .survey import Survey
 from .trends import scalars
@@ -45,6 +46,11 @@ class Run(NamedTuple):
     large: float
     values: dict[str, Any]
 
+    @classmethod
+    def at(cls, evidence: Evidence) -> "Run":
+        assert evidence.finding.small and evidence.finding.large
+        return cls(float(evidence.finding.small), float(evidence.finding.large), scalars(evidence.witness))
+
     def of(self, x: Formula) -> float:
         """NaN where it is undefined."""
         value = x.expr.xreplace({s: self.values[s.name] for s in x.expr.free_symbols}).evalf()
@@ -57,6 +63,11 @@ class Change(NamedTuple):
     factor: Formula = ONE
     term: Formula = ZERO
     condition: str = ""
+
+    @property
+    def limited(self) -> str:
+        """The condition without its number."""
+        return self.condition.rpartition(" ")[0]
 
     def applied(self, claim: Claim) -> Claim:
         if self.condition:
@@ -97,7 +108,7 @@ class _Workshop:
 
     def _learn(self, evidence: Evidence | None, change: Change) -> None:
         if evidence and evidence.finding.small and evidence.finding.large:
-            run = Run(float(evidence.finding.small), float(evidence.finding.large), scalars(evidence.witness))
+            run = Run.at(evidence)
             if factor := run.of(change.factor):
                 self.runs.append(run._replace(large=(run.large - run.of(change.term)) / factor))
 
@@ -114,7 +125,10 @@ class _Workshop:
         tried: list[Change] = []
         for _ in range(MOST_SEARCHES):
             possible = (x for x in candidates() if x.condition or not any(map(x.is_refuted_by, self.runs)))
-            if (change := next((x for x in possible if x not in tried), None)) is None:
+            new = (x for x in possible if x not in tried)
+            if kind == "condition":  # a limit that was refuted gives way to those on other names
+                new = (x for x in sorted(new, key=lambda x: [y.limited for y in tried].count(x.limited)))
+            if (change := next(new, None)) is None:
                 return
             tried.append(change)
             try:
@@ -151,7 +165,9 @@ class _Workshop:
     def _factors(self) -> Iterator[Change]:
         factors = [*self._of_parameters(), *self._of_sizes()]
         for constant, factor in itertools.product(("", "2*"), factors):
-            yield Change(factor=formula(constant + factor))
+            change = Change(factor=formula(constant + factor))
+            if all(_keeps_up(change.factor, trend) for trend in self.trends if trend.course == Course.GROWS):
+                yield change
 
     def _terms(self) -> Iterator[Change]:
         of_sizes, of_parameters = self._of_sizes(), self._of_parameters()
@@ -168,14 +184,19 @@ class _Workshop:
             first = min([*values, self.heading.get(name, math.inf)])
             if size.least < first < math.inf:
                 yield Change(condition=f"{name} <= {_below(first)}")
-            held_beyond = values and any(run.values[name] > 2 * max(values) for run in self.runs)
-            if held_beyond and name not in self.heading:
+            lasts = [trend.table[-1] for trend in self.trends if trend.size == name and trend.course != Course.GROWS]
+            if values and any(row.holds and row.witness.sizes[name] > max(values) for row in lasts):
                 yield Change(condition=f"{name} >= {max(values) + 1}")
         for name in self.parameters if failing else ():
             numbers = [run.values[name] for run in failing]
             below = (f"{name} <= {c}" for c in THRESHOLDS if sympy.Rational(c) < min(numbers))
             above = (f"{name} >= {c}" for c in reversed(THRESHOLDS) if sympy.Rational(c) > max(numbers))
             yield from (Change(condition=text) for texts in (below, above) for text in itertools.islice(texts, 1))
+
+
+def _keeps_up(factor: Formula, trend: Trend) -> bool:
+    """Whether the ratio stops growing once the bound has this factor."""
+    return is_flat([run.small / run.large / (run.of(factor) or math.nan) for run in map(Run.at, trend.table)])
 
 
 def _text(c: Fraction) -> str:

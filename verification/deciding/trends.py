@@ -15,7 +15,7 @@ from regretcheck.verification.outcome import Evidence, Trend
 from regretcheck.verification.status import Course
 from regretcheck.verification.witness import Witness
 
-from .growth import FEWEST, Growth
+from .growth import FEWEST, Growth, is_flat
 
 # The ratio of a true bound may tend to 1, and a fit overshoots that. So it must pass 1 by this share of today's gap.
 OVERSHOOT = 0.5
@@ -66,7 +66,7 @@ def crossing(growth: Growth) -> float | None:
     """The logarithm of the size at which the ratio should pass 1, if every law that fits says that it will."""
     level = 1 + OVERSHOOT * abs(1 - growth.values[-1])
     if growth.values[-1] <= growth.values[0] or any(
-        growth.crossing(fit, level) == math.inf for fit in growth.plausible
+        growth.crossing(fit, level) == math.inf for fit in growth.conceivable
     ):
         return None
     return growth.crossing(growth.named[0])
@@ -81,7 +81,7 @@ def trend(claim: Claim, size: str, rows: list[Evidence]) -> Trend | None:
         return Trend(size, table, Course.UNCLEAR) if table else None
     growth = growth_of(claim, size, fitted, table[-1].witness)
     bounded = [fit for fit in growth.plausible if fit.is_bounded]
-    if growth.is_flat or len(bounded) == len(growth.plausible):
+    if is_flat(growth.values.tolist()) or len(bounded) == len(growth.plausible):
         course = Course.LEVELS_OFF
     else:
         course = Course.UNCLEAR if bounded else Course.GROWS

@@ -9,7 +9,6 @@ from .moves import Moves
 from .space import Point, Space
 
 IDLE = (0, -1, 1)  # for the coordinates that a round leaves alone: the middle of their range, or an end
-MOST_ROUNDS = 16  # for each coordinate. Each lift repeats a whole sequence, so only short ones are lifted
 
 
 def lifted(point: Point, source: Space, moves: Moves, old: int, new: int) -> Iterator[Point]:
@@ -21,10 +20,9 @@ def lifted(point: Point, source: Space, moves: Moves, old: int, new: int) -> Ite
     if old == 2:
         plans += [_halving(T, new, winner) for winner in range(old)]
     for rounds, columns in plans:
-        if len(rounds) <= MOST_ROUNDS * new:
-            for idle in IDLE:
-                given = moves.embedded(point, source).given
-                yield Point(given, _rows(point.rows[rounds], columns, idle, source, moves.space))
+        for idle in IDLE:
+            given = moves.embedded(point, source).given
+            yield Point(given, _rows(point.rows[rounds], columns, idle, source, moves.space))
 
 
 def _on_blocks(rounds: np.ndarray, blocks: np.ndarray, old: int, new: int) -> tuple[np.ndarray, np.ndarray]:

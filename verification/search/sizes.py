@@ -108,7 +108,7 @@ class Sizes:
             return False
         if sizes.keys() != self.ranges.keys():
             return bool(self.horizons(sizes))
-        return bool(self._allowed(np.array([[sizes[name] for name in self.ranges]]))[0])
+        return bool(self._allowed(np.array([[sizes[name] for name in self.ranges]], dtype=float))[0])
 
     def farthest(self, sizes: Mapping[str, int], name: str, most: int) -> dict[str, int] | None:
         """These sizes with one as large as is allowed, up to a limit."""
