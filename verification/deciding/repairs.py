@@ -91,6 +91,7 @@ class _Workshop:
         self.sizes = {name: size for name, size in self.claim.size_ranges().items() if size.least != size.most}
         self.parameters = [name for name, axes in self.claim.input_axes().items() if not axes]
         self.trends = self._trends() or list(outcome.trends)
+        self.growing = {trend.size: trend for trend in self.trends if trend.course == Course.GROWS}
         known = [outcome.evidence, outcome.widest, *(row for trend in self.trends for row in trend.table)]
         self.runs: list[Run] = []
         for evidence in known:
@@ -144,37 +145,34 @@ class _Workshop:
     # Candidates
 
     def _constants(self) -> Iterator[Change]:
-        if all(trend.course != Course.GROWS for trend in self.trends):
+        if not self.growing:
             least = max((trend.limit or 0 for trend in self.trends), default=0) * (1 - FIT_ERROR)
             yield from (Change(factor=formula(_text(c))) for c in CONSTANTS if c >= least)
 
     def _of_sizes(self) -> list[str]:
         """The slowest first. Those of a size along which the ratio grows come before all others."""
-        growing = [trend.size for trend in self.trends if trend.course != Course.LEVELS_OFF]
-        logs = {name: f"log({name})" if size.least > 1 else f"(1 + log({name}))" for name, size in self.sizes.items()}
-        laws = {
-            name: [f"sqrt({log.removeprefix('(')}" + ")" * (log[0] != "("), log, f"sqrt({name})", name]
-            for name, log in logs.items()
-        }
-        groups = ([law for name, law in laws.items() if (name in growing) == first] for first in (True, False))
-        return [law for group in groups for alike in zip(*group, strict=True) for law in alike]
+        laws = []
+        for name, size in self.sizes.items():
+            log = f"log({name})" if size.least > 1 else f"1 + log({name})"
+            ranked = enumerate((f"sqrt({log})", log, f"sqrt({name})", name))
+            laws += [(name not in self.growing, rank, law) for rank, law in ranked]
+        return [law for *_, law in sorted(laws)]
 
     def _of_parameters(self) -> list[str]:
         return [form.format(name) for form in ("{}", "1/{}", "{}^2", "1/{}^2", "sqrt({})") for name in self.parameters]
 
     def _factors(self) -> Iterator[Change]:
-        factors = [*self._of_parameters(), *self._of_sizes()]
-        for constant, factor in itertools.product(("", "2*"), factors):
-            change = Change(factor=formula(constant + factor))
-            if all(_keeps_up(change.factor, trend) for trend in self.trends if trend.course == Course.GROWS):
-                yield change
+        factors = [formula(text) for text in (*self._of_parameters(), *self._of_sizes())]
+        for factor in (*factors, *(x.times(formula(2)) for x in factors)):
+            if all(_keeps_up(factor, trend) for trend in self.growing.values()):
+                yield Change(factor=factor)
 
     def _terms(self) -> Iterator[Change]:
-        of_sizes, of_parameters = self._of_sizes(), self._of_parameters()
-        products = (f"{a}*{b}".replace("*1/", "/") for a in of_sizes for b in of_parameters)
-        # The term of a size itself, such as T, outweighs most bounds, and so repairs nothing.
-        terms = (term for term in ("1", *of_parameters, *of_sizes, *products) if term not in self.sizes)
-        yield from (Change(term=formula(term)) for term in terms)
+        of_sizes, of_parameters = ([*map(formula, texts)] for texts in (self._of_sizes(), self._of_parameters()))
+        for term in (ONE, *of_parameters, *of_sizes, *(a.times(b) for a in of_sizes for b in of_parameters)):
+            # A size itself, such as T, outweighs most bounds, and so repairs nothing.
+            if term.text not in self.sizes and self.growing.keys() <= set(term.names):
+                yield Change(term=term)
 
     def _conditions(self) -> Iterator[Change]:
         """Each excludes all the violations that are known, and as little else as it can."""
@@ -184,7 +182,7 @@ class _Workshop:
             first = min([*values, self.heading.get(name, math.inf)])
             if size.least < first < math.inf:
                 yield Change(condition=f"{name} <= {_below(first)}")
-            lasts = [trend.table[-1] for trend in self.trends if trend.size == name and trend.course != Course.GROWS]
+            lasts = [trend.table[-1] for trend in self.trends if trend.size == name and name not in self.growing]
             if values and any(row.holds and row.witness.sizes[name] > max(values) for row in lasts):
                 yield Change(condition=f"{name} >= {max(values) + 1}")
         for name in self.parameters if failing else ():

@@ -203,6 +203,10 @@ class Adversary:
                     yield from self._sweep(ladder, max(FIRST_WORK, NEWCOMERS_SHARE * work), sweep, leads=False)
             idle = self.budget.spent == spent_before and sweep >= DOUBLINGS
             if self.budget.left <= 0 or idle:
+                # Like the shortest horizons, the far sizes are owed a look whatever the effort.
+                for ladder in self._far_ladders() if sweep < FAR_SWEEP and not self.budget.out_of_time() else ():
+                    self.swept.append(ladder)
+                    yield from self._sweep(ladder, FIRST_WORK, 0, leads=False)
                 return
 
     def _newcomers(self, sweep: int) -> Iterator[Ladder]:
@@ -223,7 +227,8 @@ class Adversary:
         filling = self._filling_horizon(ladder) if sweep == 0 and ladder is self.ladders[0] else 0
         for T in sorted({*plan.horizons, filling} - {0}):
             # Whatever that costs, the first sweep reaches a horizon that counts, and one that fills a matrix.
-            owed = sweep == 0 and (max(plan.target, FEW_ROUNDS) >= T or filling == T)
+            first_visit = sweep == 0 or (bool(ladder.classes) and T not in ladder.rungs)
+            owed = first_visit and (max(plan.target, FEW_ROUNDS) >= T or filling == T)
             growing, least = schedule.is_growing(merits), ladder.least_work(T)
             reach = schedule.REACH if growing and (leads or plan.target >= T) else 1
             if not owed and least > min(reach * max(work, LEAST_REACH), budget.left):
