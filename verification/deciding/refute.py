@@ -26,7 +26,7 @@ LONGER = (2, 4, 8)  # times the horizon of the best point, since a margin mostly
 CLEARLY_WIDER = 1.01  # times the smallest counterexample's margin; less is not worth a second table
 LONGEST_COMPARED = 10**5  # rounds. A longer counterexample comes from a lead, which has given it a pattern
 WIDEST_COST, WIDEST_SECONDS = 400 * MILLISECOND, 1  # the most for one run at the first precision, and at the last
-KEPT_BY_PATTERNS, LOST_BY_ROUNDING = 0.99, 0.005  # shares of the widest margin, which plain inputs may give up
+KEPT_BY_PATTERNS, LOST_BY_ROUNDING = 0.9, 0.005  # shares of the widest margin, which plain inputs may give up
 
 
 def simpler(

@@ -19,6 +19,7 @@ from .growth import FEWEST, Growth, is_flat
 
 # The ratio of a true bound may tend to 1, and a fit overshoots that. So it must pass 1 by this share of today's gap.
 OVERSHOOT = 0.5
+LEAST_OVERSHOOT = 0.005  # and by this much, since the last digits of a tight bound's table are the search's own noise
 LAWS_NAMED = 3
 
 
@@ -64,7 +65,7 @@ def growth_of(claim: Claim, size: str, ratios: Mapping[int, float], witness: Wit
 
 def crossing(growth: Growth) -> float | None:
     """The logarithm of the size at which the ratio should pass 1, if every law that fits says that it will."""
-    level = 1 + OVERSHOOT * abs(1 - growth.values[-1])
+    level = 1 + max(LEAST_OVERSHOOT, OVERSHOOT * abs(1 - growth.values[-1]))
     if growth.values[-1] <= growth.values[0] or any(
         growth.crossing(fit, level) == math.inf for fit in growth.conceivable
     ):
@@ -86,7 +87,7 @@ def trend(claim: Claim, size: str, rows: list[Evidence]) -> Trend | None:
     else:
         course = Course.UNCLEAR if bounded else Course.GROWS
     rising = [fit for fit in growth.named if not fit.is_bounded] if course != Course.LEVELS_OFF else []
-    limit = max(ratios.values()) if not bounded else max(*ratios.values(), bounded[0].ahead.max())
+    limit = max(*ratios.values(), min((fit.ahead.max() for fit in bounded), default=-math.inf))
     x = crossing(growth) if max(ratios.values()) <= 1 else None
     return Trend(
         size,

@@ -49,6 +49,7 @@ def test_a_crossing_is_placed_beyond_the_range_of_floats():
     ("ratio", "bound"),
     [
         (lambda n: 1 - 1 / math.sqrt(n), None),
+        (lambda n: 1 - 1e-7 + 1e-8 * math.log(n), lambda x: 0 * x),
         (lambda n: 1 - 1 / math.log(n) - 1 / math.log(n) ** 2, None),
         (lambda n: math.log(n) / (math.log(n) + 100), None),
         (lambda n: math.log(n) / (math.log(n) + 100), lambda x: np.log(x + 100)),
