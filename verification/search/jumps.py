@@ -48,6 +48,19 @@ def spread(dice: Dice, block: Block) -> None:
     block.entries[:] = block.rows[source + (np.arange(block.first, block.last) - source) % period]
 
 
+TIDY_PERIODS = (1, 2, 2)
+
+
+def tidy(dice: Dice, block: Block) -> None:
+    """Two clean phases, which meet at an end of the block. Each repeats a little of itself, taken to the corners."""
+    cut = block.first or block.last
+    for phase in (block.rows[:cut], block.rows[cut:]):
+        if period := min(len(phase), dice.choice(TIDY_PERIODS)):
+            source = dice.randint(0, len(phase) - period)
+            pattern = np.sign(phase[source : source + period]) * block.typical
+            phase[:] = pattern[(np.arange(len(phase)) - source) % period]
+
+
 def ramp(dice: Dice, block: Block) -> None:
     """Of all rounds, whatever the block."""
     block.rows[:] = ramped(dice, block.rows)
@@ -74,7 +87,7 @@ def jitter(dice: Dice, block: Block) -> None:
     block.entries[:] += dice.noise.normal(0, dice.log_uniform(*JITTERS), block.entries.shape)
 
 
-JUMPS = {flip: 1, rescale: 1, press: 0.4, spread: 2, ramp: 1, snap: 1, refill: 1, jitter: 1}
+JUMPS = {flip: 1, rescale: 1, press: 0.4, spread: 2, tidy: 1.5, ramp: 1, snap: 1, refill: 1, jitter: 1}
 
 
 def redrawn(dice: Dice, given: np.ndarray, typical: np.ndarray) -> np.ndarray:
