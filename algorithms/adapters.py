@@ -3,7 +3,6 @@
 Each adapter takes a function that makes the library's object. Its parameters are filled by name.
 """
 
-import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,7 @@ import numpy as np
 
 from .blackbox import BlackBox, black_box, called, check_maker, wanted
 from .learner import Learner
+from .signatures import signature_of
 
 
 def _joined(wrap: Callable[..., Any], make: Callable[..., Any], given: str = "") -> Callable[..., Any]:
@@ -59,7 +59,7 @@ def from_torch(make: Callable[..., Any], *, dtype: Any = "float64", timeout: flo
     from .torch_loop import TorchLoop
 
     check_maker(make)
-    if "params" not in inspect.signature(make).parameters:
+    if "params" not in signature_of(make).parameters:
         raise TypeError("the function needs a parameter `params`: lambda params, eta: torch.optim.SGD(params, lr=eta)")
     # The first optimiser loads much of torch, which must not count as the black box hanging.
     torch.optim.SGD([torch.zeros(1)])

@@ -9,13 +9,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .signatures import signature_of
+
 
 def wanted(*functions: Any) -> inspect.Signature:
     """The names that any of these functions asks for. A name is optional if it is so in all of them."""
     merged: dict[str, inspect.Parameter] = {}
     for function in filter(callable, functions):
         bound = function.keywords if isinstance(function, partial) else ()
-        for p in inspect.signature(function).parameters.values():
+        for p in signature_of(function).parameters.values():
             named = p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) and p.name not in bound
             if named and (p.name not in merged or p.default is p.empty):
                 merged[p.name] = p.replace(kind=p.KEYWORD_ONLY)
@@ -43,7 +45,7 @@ class BlackBox:
     round_cost: float = 25e3
     reference: Any = None
 
-    def in_place_of(self, learner: Any) -> "BlackBox":
+    def in_place_of(self, learner: Any) -> BlackBox:
         return replace(self, reference=learner.reference if isinstance(learner, BlackBox) else learner)
 
     @cached_property

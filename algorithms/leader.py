@@ -46,7 +46,7 @@ class Entropic(NamedTuple):
         return jnp.abs(g).max()
 
 
-Regulariser = Euclidean | Entropic
+type Regulariser = Euclidean | Entropic
 
 
 def ftrl(R: Regulariser, d: int) -> Learner:

@@ -1,11 +1,12 @@
 """The learner protocol, and running a learner on plain arrays."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from .signatures import signature_of
 
 
 def _the_state(state: Any, *_: Any) -> Any:
@@ -35,7 +36,7 @@ class Learner:
 
 
 def _call(function: Callable[..., Any], t: Any, *arguments: Any) -> Any:
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     required = [p for p in signature.parameters.values() if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
     named = {"t": t} if "t" in signature.parameters else {}
     given = (*arguments, t) if not named and len(required) == len(arguments) + 1 else arguments

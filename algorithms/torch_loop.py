@@ -1,12 +1,13 @@
 """The training loop in which `from_torch` runs an optimiser. Importing this imports torch."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import torch
+
+from .signatures import signature_of
 
 _FACTORIES = {torch.tensor, torch.as_tensor, torch.zeros, torch.ones, torch.full, torch.empty, torch.eye}
 
@@ -41,7 +42,7 @@ class TorchLoop:
             self.scheduler: Any = made if schedules else None
             if hasattr(self.optimiser, "train"):  # a schedule-free optimiser steps only in this mode
                 self.optimiser.train()
-        self.takes_closure = "closure" in inspect.signature(self.optimiser.step).parameters
+        self.takes_closure = "closure" in signature_of(self.optimiser.step).parameters
 
     def predict(self) -> np.ndarray:
         return self.w.detach().numpy().copy()

@@ -150,7 +150,7 @@ def guard(k: int, trials: list[tuple[Any, bool | None]]) -> bool:
         try:
             if row.accepted():
                 os._exit(0)
-        except (Exception, KeyboardInterrupt):
+        except Exception, KeyboardInterrupt:
             continue
     os._exit(1)
 

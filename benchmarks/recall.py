@@ -1,4 +1,4 @@
-"""How many false mutants of the catalogue's true claims the default effort refutes: the table of docs/search.md.
+"""How many false mutants of the catalogue's true claims the default effort refutes: the table of docs/sizes.md.
 
 A mutant counts as false once any run has refuted it. So each one that the default effort leaves gets a longer search
 with another seed. The claims fall into two halves by a hash of their ids, and only the first was looked at while the

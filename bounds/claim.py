@@ -30,8 +30,8 @@ from .quantities import (
 )
 from .setting import Setting
 
-Expected = Literal["holds", "refuted"]
-Change = tuple[str, ...]  # the method's name and its arguments, as text
+type Expected = Literal["holds", "refuted"]
+type Change = tuple[str, ...]  # the method's name and its arguments, as text
 
 
 class Origin(NamedTuple):
@@ -100,7 +100,7 @@ class Claim:
 
     # Changed copies
 
-    def replace(self, statement: Any = None, **fields: Any) -> "Claim":
+    def replace(self, statement: Any = None, **fields: Any) -> Claim:
         """Another claim from this one's parts. `where` and `assume` add; the other fields replace.
 
         The copy has no id, and is declared true unless `expected` says otherwise.
@@ -123,21 +123,21 @@ class Claim:
         new._validate()
         return new
 
-    def _changed(self, change: Change, statement: Any = None, **fields: Any) -> "Claim":
+    def _changed(self, change: Change, statement: Any = None, **fields: Any) -> Claim:
         if len(self.changes) >= MAX_CHANGES:
             raise InputError(f"a claim has more changes than the limit of {MAX_CHANGES}")
         new = self.replace(statement, **{"id": self.id} | fields)
         new.origin, new.changes = self.origin, (*self.changes, change)
         return new
 
-    def set(self, **values: FormulaLike) -> "Claim":
+    def set(self, **values: FormulaLike) -> Claim:
         """Fix sizes or parameters, or replace their rules: `set(N=2, eta="1/sqrt(T)")`."""
         new = self
         for name, value in values.items():
             new = new._set(spelled(name), formula(value))
         return new
 
-    def _set(self, name: str, value: Formula) -> "Claim":
+    def _set(self, name: str, value: Formula) -> Claim:
         used = self.reached(steps=True)
         if name not in used:
             raise unknown("size or parameter", name, used)
@@ -152,16 +152,16 @@ class Claim:
             raise InputError(f"{name} is an integer {old} and at most the limit of {limit}, not {value}")
         return self._changed(change, where={name: Size(n, n)})
 
-    def define(self, name: str, value: FormulaLike) -> "Claim":
+    def define(self, name: str, value: FormulaLike) -> Claim:
         """Add a name, such as a constant for a new bound to use."""
         return self._changed(("define", name, formula(value).text), where={name: formula(value)})
 
-    def assume(self, relation: Any, name: str = "") -> "Claim":
+    def assume(self, relation: Any, name: str = "") -> Claim:
         """Add a hypothesis. Without a name, its text is its name."""
         text = _chain(relations(relation))
         return self._changed(("assume", text, name or text), assume={name or text: relation})
 
-    def drop(self, name: str) -> "Claim":
+    def drop(self, name: str) -> Claim:
         """Remove a named hypothesis, or a named limit on the search."""
         if name not in self.hypotheses | self.searched:
             raise unknown("hypothesis", name, self.hypotheses | self.searched)
@@ -169,18 +169,18 @@ class Claim:
         del (new.hypotheses if name in new.hypotheses else new.searched)[name]
         return new
 
-    def bound(self, rhs: FormulaLike) -> "Claim":
+    def bound(self, rhs: FormulaLike) -> Claim:
         """Replace the right side."""
         old = self.statement
         return self._changed(("bound", formula(rhs).text), Relation(old.lhs, old.sign, formula(rhs)))
 
-    def scale(self, factor: FormulaLike) -> "Claim":
+    def scale(self, factor: FormulaLike) -> Claim:
         """Multiply the side claimed to be larger; in an identity, the right side."""
         old, c = self.statement, formula(factor)
         lhs, rhs = (old.lhs.times(c), old.rhs) if old.flipped else (old.lhs, old.rhs.times(c))
         return self._changed(("scale", c.text), Relation(lhs, old.sign, rhs))
 
-    def step(self, name: str) -> "Claim":
+    def step(self, name: str) -> Claim:
         """One line of the proof, as a claim with the id `name`."""
         if name not in self.steps:
             raise unknown("step", name, self.steps)
@@ -195,7 +195,7 @@ class Claim:
         new.owes_learner = False
         return new
 
-    def found_at(self, origin: Origin) -> "Claim":
+    def found_at(self, origin: Origin) -> Claim:
         """The claim as a target of its own. One with no id, or with another's, takes the name that it has there."""
         new = copy.copy(self)
         new.id = self.id if self.id and not self.changes else origin.name
@@ -204,7 +204,7 @@ class Claim:
             new.owes_learner = False
         return new
 
-    def apply(self, changes: Iterable[Change]) -> "Claim":
+    def apply(self, changes: Iterable[Change]) -> Claim:
         """Make the changes that a command line or a certificate lists."""
         new = self
         for method, *arguments in changes:
@@ -311,7 +311,7 @@ def _statement(value: Any) -> Relation:
     return links[0]
 
 
-def _steps(steps: Mapping[str, Any]) -> dict[str, "Relation | Claim"]:
+def _steps(steps: Mapping[str, Any]) -> dict[str, Relation | Claim]:
     if not isinstance(steps, Mapping):
         raise InputError("steps is a dict from each step's name to its relation or claim")
     return {name: line if isinstance(line, Claim) else _statement(line) for name, line in steps.items()}

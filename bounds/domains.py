@@ -10,8 +10,8 @@ from typing import Any, Literal
 from .errors import MAX_DIMENSION, InputError
 from .formula import Formula, FormulaLike, formula
 
-Shape = tuple[int | str, ...]
-ShapeLike = int | str | Shape
+type Shape = tuple[int | str, ...]
+type ShapeLike = int | str | Shape
 Open = Literal["neither", "lower", "upper", "both"]
 
 

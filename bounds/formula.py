@@ -63,7 +63,7 @@ class Formula:
             return None
         return int(value) if value.is_Integer else None
 
-    def times(self, factor: "Formula") -> "Formula":
+    def times(self, factor: Formula) -> Formula:
         parts = (f"({f.text})" if f.expr.is_Add or "-" in f.text[:1] else f.text for f in (factor, self))
         return Formula(" * ".join(parts), sympy.Mul(factor.expr, self.expr, evaluate=False))
 
@@ -105,7 +105,7 @@ class Relation:
         """Whether the right side is the one claimed to be smaller."""
         return self.sign in (">=", ">")
 
-    def ascending(self) -> "Relation":
+    def ascending(self) -> Relation:
         """The same relation with the side claimed to be smaller on the left."""
         return Relation(self.rhs, self.sign.replace(">", "<"), self.lhs) if self.flipped else self
 

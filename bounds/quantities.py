@@ -4,18 +4,19 @@ Besides these, a name can be a domain (the adversary picks it once), a `Size`, a
 `jax.numpy` function whose parameters are other names.
 """
 
-import inspect
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
+
+from regretcheck.algorithms.signatures import signature_of
 
 from .domains import Domain, ShapeLike, Size, as_shape
 from .errors import InputError
 from .formula import Formula, formula
 from .parser import spelled
 
-Rule = Formula | Callable[..., Any]
+type Rule = Formula | Callable[..., Any]
 
 
 def rule(value: Any) -> Rule:
@@ -26,7 +27,7 @@ def rule(value: Any) -> Rule:
 def parameters(function: Callable[..., Any], known: Collection[str]) -> dict[str, str]:
     """The name that each of a function's parameters asks for. One with a default may go without."""
     try:
-        found = inspect.signature(function).parameters.values()
+        found = signature_of(function).parameters.values()
     except ValueError as error:
         raise InputError(f"cannot read the parameters of {function!r}; wrap it in a lambda") from error
     bound = function.keywords if isinstance(function, partial) else ()
@@ -200,7 +201,7 @@ class NextPlay(OfPlay):
     words = "the next"
 
 
-Definition = Domain | Size | Quantity | Rule
+type Definition = Domain | Size | Quantity | Rule
 
 
 def definition(value: Any) -> Definition:

@@ -15,7 +15,7 @@ class Setting:
     `Setting(base, name=...)` extends or overrides another setting.
     """
 
-    def __init__(self, *bases: "Setting | Mapping[str, Any]", **definitions: Any) -> None:
+    def __init__(self, *bases: Setting | Mapping[str, Any], **definitions: Any) -> None:
         merged: dict[str, Definition] = {}
         for base in (*bases, definitions):
             if not isinstance(base, Setting | Mapping):

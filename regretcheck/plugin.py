@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from regretcheck import testing
+from regretcheck.claims.eager import eager_imports
 
 if TYPE_CHECKING:
     from regretcheck.bounds.claim import Claim
@@ -64,6 +65,19 @@ def _setting(config: pytest.Config, name: str) -> str:
         raise pytest.UsageError(str(error)) from None
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    """A test module is imported in here."""
+
+    def may_hold_claims() -> bool:
+        from regretcheck.claims.folders import Imports
+
+        return isinstance(collector, pytest.Module) and Imports(collector.path.parent).lead_here(collector.path)
+
+    with eager_imports(may_hold_claims):
+        return (yield)
+
+
 @pytest.hookimpl(tryfirst=True, specname="pytest_pycollect_makeitem")
 def pytest_takes_no_claim_for_a_function(obj: object) -> list[pytest.Item] | None:
     """A claim can be called, so pytest would take one for a test function."""
@@ -84,7 +98,7 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str) -> Generat
     return [*(made if isinstance(made, list) else [made] if made else []), *tests] if tests else made
 
 
-def _tests(collector: pytest.Module | pytest.Class) -> dict[str, list[tuple["Found", str]]]:
+def _tests(collector: pytest.Module | pytest.Class) -> dict[str, list[tuple[Found, str]]]:
     """What each of its names holds, with the name by which `replay` knows that in the file."""
     from regretcheck.bounds.collecting import collect
     from regretcheck.claims.folders import Imports
@@ -116,7 +130,7 @@ def _wanted(collector: pytest.Collector, name: str) -> bool:
     return any(fnmatchcase(name, glob) for glob in collector.config.getini("regretcheck_claims"))
 
 
-def _built_in(claim: "Claim") -> bool:
+def _built_in(claim: Claim) -> bool:
     """Whether it is a catalogue claim as it stands, and so only there for others to be made from."""
     if claim.origin:
         return claim.origin.file is None and not claim.changes
@@ -128,7 +142,7 @@ class ClaimTest(pytest.Function):
     """Passes if the claim comes out as declared. As a function, it gets the module's marks and autouse fixtures."""
 
     @classmethod
-    def of(cls, collector: pytest.Collector, found: "Found", name_in_file: str) -> "ClaimTest":
+    def of(cls, collector: pytest.Collector, found: Found, name_in_file: str) -> ClaimTest:
         from regretcheck.bounds.claim import Origin
 
         file = collector.nodeid.partition("::")[0]

@@ -32,8 +32,8 @@ context = Context()
 
 
 def assert_holds(
-    claim: "Claim | str", *, effort: str | None = None, seed: int | None = None, witnesses: str | Path | None = None
-) -> "Result":
+    claim: Claim | str, *, effort: str | None = None, seed: int | None = None, witnesses: str | Path | None = None
+) -> Result:
     """Fail unless the claim survives or is proved, whatever it was declared to be.
 
     Args:
@@ -48,14 +48,14 @@ def assert_holds(
 
 
 def assert_refuted(
-    claim: "Claim | str", *, effort: str | None = None, seed: int | None = None, witnesses: str | Path | None = None
-) -> "Result":
+    claim: Claim | str, *, effort: str | None = None, seed: int | None = None, witnesses: str | Path | None = None
+) -> Result:
     """Fail unless a counterexample is certified. The arguments are those of `assert_holds`."""
     __tracebackhide__ = True
     return _assert(claim, "refuted", effort=effort, seed=seed, witnesses=witnesses)
 
 
-def _assert(target: "Claim | str", expected: str, **options: Any) -> "Result":
+def _assert(target: Claim | str, expected: str, **options: Any) -> Result:
     __tracebackhide__ = True
     from regretcheck.bounds.errors import InputError, printable
     from regretcheck.claims.targets import one
@@ -72,7 +72,7 @@ def _assert(target: "Claim | str", expected: str, **options: Any) -> "Result":
     return result
 
 
-def _checked(claim: "Claim", given: Context) -> "Result":
+def _checked(claim: Claim, given: Context) -> Result:
     from regretcheck.calls.checking import check
     from regretcheck.data import certificates
 
@@ -86,7 +86,7 @@ def _checked(claim: "Claim", given: Context) -> "Result":
     return certificates.saved(result, given.witnesses)
 
 
-def _saved(folder: Path) -> dict[Path, "Witness"]:
+def _saved(folder: Path) -> dict[Path, Witness]:
     from regretcheck.bounds.errors import InputError
     from regretcheck.data import certificates
 
@@ -96,7 +96,7 @@ def _saved(folder: Path) -> dict[Path, "Witness"]:
         raise InputError(f"a saved counterexample is damaged; restore the file or delete it.\n{error}") from None
 
 
-def _same(saved: "Witness", used: "Witness") -> bool:
+def _same(saved: Witness, used: Witness) -> bool:
     import numpy as np
 
     return used.sizes.items() <= saved.sizes.items() and all(
@@ -104,7 +104,7 @@ def _same(saved: "Witness", used: "Witness") -> bool:
     )
 
 
-def _explained(result: "Result", given: Context) -> str:
+def _explained(result: Result, given: Context) -> str:
     """The report. Under pytest its replay command is the test's, since only the test can rebuild its claim."""
     from regretcheck.reports import report
 

@@ -20,7 +20,7 @@ OVERRUN, GRACE = 1.5, 1.0
 BETWEEN_LOOKS = 200 * MICROSECOND  # at the clock, which is a system call
 REPORT_EVERY = 0.1  # seconds; nobody reads faster
 
-Progress = Callable[[float, str], None]  # gets the share that is done, and what is being done
+type Progress = Callable[[float, str], None]  # gets the share that is done, and what is being done
 
 
 class Exhausted(Exception):
@@ -54,7 +54,7 @@ class Budget:
         self._next_look, self._next_report = 0.0, -math.inf
 
     @classmethod
-    def of(cls, effort: str = "default", seconds: float | None = None, progress: Progress | None = None) -> "Budget":
+    def of(cls, effort: str = "default", seconds: float | None = None, progress: Progress | None = None) -> Budget:
         """What a user asked for: a named effort, or else so many seconds."""
         if effort not in EFFORTS:
             raise unknown("effort", effort, EFFORTS)

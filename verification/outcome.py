@@ -10,7 +10,7 @@ from regretcheck.verification.certifier.certify import Finding
 from .status import Course, Status, Verdict
 from .witness import Witness
 
-Curve = tuple[tuple[int, float], ...]  # the best certified ratio at several horizons
+type Curve = tuple[tuple[int, float], ...]  # the best certified ratio at several horizons
 MOST_DIGITS = 100  # of an estimated size; beyond that its first digit means nothing
 VISIBLE = 1e-3  # a margin of this share of the sides shows in a plot, and in a check by hand
 TIED_DIGITS = 11  # ratios that agree so far count as equal, so that the simpler run is shown

@@ -10,7 +10,7 @@ from .budget import Budget
 from .outcome import Curve, Evidence, Searched, Trend
 from .status import Status
 
-Doubted = Callable[[], bool]  # whether a pass is ruled out already, so that only a refutation is worth more work
+type Doubted = Callable[[], bool]  # whether a pass is ruled out already, so that only a refutation is worth more work
 
 
 @dataclass(frozen=True)

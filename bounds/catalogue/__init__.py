@@ -81,7 +81,7 @@ def _claims_in(module: str) -> dict[str, Claim]:
 def _index() -> dict[str, Any]:
     try:
         return json.loads(INDEX.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {"digest": None, "claims": {}}
 
 

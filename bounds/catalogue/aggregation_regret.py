@@ -13,7 +13,7 @@ from regretcheck.bounds.domains import Domain
 from .gibbs_variational import gibbs_variational
 from .sources import ZHANG
 
-LossAt = Callable[[Array], Callable[[Array, Array], Array]]  # from eta, the loss of a forecast on an outcome
+type LossAt = Callable[[Array], Callable[[Array, Array], Array]]  # from eta, the loss of a forecast on an outcome
 
 
 def aggregator(loss_at: LossAt) -> Callable[..., Learner]:

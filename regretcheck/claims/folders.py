@@ -152,7 +152,7 @@ def _own_places(module: str) -> list[Path]:
 def _is_importable(top: str) -> bool:
     try:
         return bool(top) and (top in sys.stdlib_module_names or find_spec(top) is not None)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return False
 
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from regretcheck.bounds.errors import InputError, failure
 
+from .eager import eager_imports
+
 MAX_BYTES = 2**22
 
 
@@ -50,7 +52,7 @@ def parsed(content: bytes) -> ast.Module | None:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(content)
-        except (SyntaxError, ValueError, RecursionError):
+        except SyntaxError, ValueError, RecursionError:
             return None
 
 
@@ -74,7 +76,8 @@ def run(path: Path) -> tuple[Script, dict[str, Any]]:
     before = set(sys.modules)
     sys.path[:0] = map(str, folders)
     try:
-        return script, runpy.run_path(str(path), run_name=".".join([*package, "regretcheck_claims"]))
+        with eager_imports():
+            return script, runpy.run_path(str(path), run_name=".".join([*package, "regretcheck_claims"]))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} {failure(error)}") from None
     finally:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from regretcheck.bounds.claim import Claim
     from regretcheck.calls.results import Result
 
-Emit = Callable[..., None]
+type Emit = Callable[..., None]
 TARGET = "a catalogue id or glob, FILE.py[::NAME], or a folder"
 LOG_EVERY = 10  # seconds between lines of progress in a log
 
@@ -77,11 +77,11 @@ def add_out(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def status(results: Sequence["Result"]) -> int:
+def status(results: Sequence[Result]) -> int:
     return 1 if any(result.failed for result in results) else 0 if all(results) else 3
 
 
-def changed_claims(names: Sequence[str], arguments: argparse.Namespace) -> list["Claim"]:
+def changed_claims(names: Sequence[str], arguments: argparse.Namespace) -> list[Claim]:
     from regretcheck.bounds.errors import InputError
     from regretcheck.claims.targets import load
 

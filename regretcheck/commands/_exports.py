@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from regretcheck.calls.results import Result
     from regretcheck.reports.reportfiles import Kind
 
-_OPTIONS: dict["Kind", str] = {
+_OPTIONS: dict[Kind, str] = {
     "html": "one page that works offline, with plots",
     "junit": "JUnit XML, for CI",
     "latex": "the smallest and the widest counterexample, for a paper",
     "csv": "the exact inputs of the counterexample or closest approach, as eval reads them",
 }
 # The modules whose `document` holds all results. The plots take longest, so the page comes last.
-_DOCUMENTS: dict["Kind", str] = {"junit": "junit", "latex": "latex", "html": "page"}
+_DOCUMENTS: dict[Kind, str] = {"junit": "junit", "latex": "latex", "html": "page"}
 MAX_ID = 80  # characters of a claim's id in a file's name, which most systems limit to 255
 
 _watchers: list[list[Path]] = []
@@ -59,7 +59,7 @@ class Exports:
         finally:
             _watchers.pop()
 
-    def plan(self, claims: Sequence["Claim"]) -> None:
+    def plan(self, claims: Sequence[Claim]) -> None:
         from regretcheck.bounds.errors import InputError
         from regretcheck.reports import reportfiles
 
@@ -77,7 +77,7 @@ class Exports:
             if option not in (other, "out") and any(reportfiles.same_file(path, p) for p in (place, *place.parents)):
                 raise InputError(f"--{option} and --{other} both need {path}; give each a name of its own")
 
-    def write(self, results: Sequence["Result"]) -> None:
+    def write(self, results: Sequence[Result]) -> None:
         from regretcheck.reports import reportfiles
 
         for result in results if self._tables else ():

@@ -33,7 +33,7 @@ def _array(name: str, text: str) -> Any:
 
     try:
         return json.loads(re.sub(r"[^\[\],]*[^\[\],\s][^\[\],]*", lambda entry: json.dumps(entry[0]), text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"--set {name} is not an array such as [1/2, 0]") from None
 
 

@@ -9,7 +9,7 @@ import warnings
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from flint import ctx
@@ -25,8 +25,6 @@ from regretcheck.verification.storage import write_atomically
 from regretcheck.verification.witness import Witness
 
 from .arrays import as_lists, from_lists
-
-R = TypeVar("R", bound=Record)
 
 FORMAT, VERSION = "regretcheck certificate", 2
 READABLE = (1, 2)  # format 2 added repeats and classes
@@ -64,7 +62,7 @@ def as_text(claim: Claim, evidence: Evidence) -> str:
     return "{\n" + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items()) + "\n}\n"
 
 
-def saved(result: R, folder: str | Path | None) -> R:
+def saved[R: Record](result: R, folder: str | Path | None) -> R:
     """The result with its certificate written, if it has one. The name is taken from the content."""
     if folder is None or result.verdict != Verdict.REFUTED or result.evidence is None:
         return result

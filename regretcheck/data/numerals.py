@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from regretcheck.bounds.errors import MAX_DIGITS
 
-Cell = Fraction | str  # text that is not a number stays text
+type Cell = Fraction | str  # text that is not a number stays text
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]{1,1000}(?:\.[0-9]{0,1000})?|\.[0-9]{1,1000})(?:e[+-]?0?[0-9]{1,3})?")
 _FRACTION = re.compile(rf"[+-]?[0-9]{{1,{MAX_DIGITS}}}/[1-9][0-9]{{0,{MAX_DIGITS - 1}}}")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .record import Record
 
 
-def document(results: Sequence["Record"]) -> str:
+def document(results: Sequence[Record]) -> str:
     counts = {
         "tests": str(len(results)),
         "failures": str(sum(result.failed for result in results)),

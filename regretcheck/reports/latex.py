@@ -145,7 +145,7 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
     yield ""
 
 
-def written(result: "Record") -> str:
+def written(result: Record) -> str:
     claim = result.claim
     picked = [name for name in claim.reached() if isinstance(claim.definitions[name], Size | Domain | EachRound)]
     title = f"{claim.title} ({report.name(claim)})" if claim.title else report.name(claim)
@@ -175,5 +175,5 @@ def written(result: "Record") -> str:
     return "\n".join(lines)
 
 
-def document(results: Sequence["Record"]) -> str:
+def document(results: Sequence[Record]) -> str:
     return "\n".join([r"% Needs \usepackage{amsmath,longtable}", "", *map(written, results)])

@@ -43,9 +43,9 @@ def _macros() -> Any:
     return environment.from_string((files(__package__) / "page.html").read_text("utf-8")).module
 
 
-def document(results: Sequence["Record"]) -> str:
+def document(results: Sequence[Record]) -> str:
     return str(_macros().document(results))
 
 
-def card(result: "Record") -> str:
+def card(result: Record) -> str:
     return str(_macros().notebook(result))

@@ -26,7 +26,7 @@ SIDES = {
     "so far": "the sides over the first t rounds with T unchanged, so only the last round is claimed",
 }
 
-Counts = Sequence[np.ndarray | None]
+type Counts = Sequence[np.ndarray | None]
 
 
 class Repeat(NamedTuple):
@@ -39,7 +39,7 @@ def floored(x: float, digits: int) -> str:
     return f"{cut:f}" if 1 <= abs(cut) < 10**digits else f"{cut:g}"
 
 
-def plain(x: "Enclosure | None") -> float | None:
+def plain(x: Enclosure | None) -> float | None:
     """The nearest float, if the enclosure is narrow enough to have one worth showing."""
     if x is None or 10**9 * x.radius > 1 + abs(x.midpoint):
         return None
@@ -48,7 +48,7 @@ def plain(x: "Enclosure | None") -> float | None:
 
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)) for row in table]
+    return ["  ".join(map(str.ljust, row, widths, strict=False)) for row in table]
 
 
 def size(n: int) -> str:
@@ -60,7 +60,7 @@ def sizes(values: Mapping[str, int]) -> str:
     return ", ".join(f"{name} = {size(n)}" for name, n in values.items())
 
 
-def counts(claim: Claim, witness: "Witness", name: str) -> Counts:
+def counts(claim: Claim, witness: Witness, name: str) -> Counts:
     """For each axis of an input but that of the rounds, the counts of its classes, if it has any."""
     axes = claim.input_axes()[name][isinstance(claim.definitions[name], EachRound) :]
     return [witness.inputs[str(axis)] if axis in witness.classes else None for axis in axes]
@@ -111,7 +111,7 @@ def _longest_repeat(rounds: Sequence[Any], at: int) -> Repeat:
     return best
 
 
-def split(claim: Claim, witness: "Witness") -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+def split(claim: Claim, witness: Witness) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """The inputs picked once, and those picked in each round."""
     inputs = {name: x for name, x in witness.inputs.items() if name not in witness.classes}
     each_round = {name: x for name, x in inputs.items() if isinstance(claim.definitions[name], EachRound)}
@@ -129,7 +129,7 @@ def in_words(x: np.ndarray, classes: Counts = ()) -> str | None:
     return ", then ".join(text + f" x {part.times}" * (part.times > 1) for text, part in zip(texts, parts, strict=True))
 
 
-def inputs(claim: Claim, witness: "Witness") -> str:
+def inputs(claim: Claim, witness: Witness) -> str:
     given, each_round = split(claim, witness)
     classes = {name: counts(claim, witness, name) if witness.classes else () for name in given | each_round}
     lines = [", ".join(f"{name} = {value(x, classes[name])}" for name, x in given.items())] if given else []

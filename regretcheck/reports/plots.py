@@ -57,7 +57,7 @@ def _svg(x: Sequence[int], series: dict[str, Sequence[float | None]], *, ratio: 
     return text.getvalue()
 
 
-def plots(result: "Record") -> Iterator[Plot]:
+def plots(result: Record) -> Iterator[Plot]:
     if (followed := result.trajectory()) and (moments := followed[1].moments):
         evidence, trajectory = followed
         t, at = [moment.t for moment in moments], f"At {report.sizes(evidence)}"

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 MOST_WIDEST_LINES = 7  # of its inputs; a long table would bury the smallest counterexample
 
-Rows = Sequence[tuple[str, str]]
+type Rows = Sequence[tuple[str, str]]
 
 
 def block(title: str, rows: Rows) -> str:
@@ -137,7 +137,7 @@ def listing(claims: Iterable[dict[str, Any]]) -> str:
     )
 
 
-def sizes(evidence: "Evidence") -> str:
+def sizes(evidence: Evidence) -> str:
     return patterns.sizes(evidence.witness.sizes) + (
         f", round {evidence.finding.round}" if evidence.finding.round else ""
     )
@@ -148,14 +148,14 @@ def ratio(x: float) -> str:
     return patterns.floored(x, 7 if abs(x - 1) > 1e-5 else 15)
 
 
-def headline(result: "Record") -> str:
+def headline(result: Record) -> str:
     declared_false = result.claim.expected == "refuted"
     remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
     remark += "" if result.failed_step is None or result.verdict == Verdict.REFUTED else ", but its proof is broken"
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
-def instance(claim: Claim, evidence: "Evidence") -> Rows:
+def instance(claim: Claim, evidence: Evidence) -> Rows:
     finding = evidence.finding
     rows = [("at", sizes(evidence)), ("inputs", patterns.inputs(claim, evidence.witness))]
     if finding.small and finding.large and finding.margin:
@@ -172,7 +172,7 @@ def instance(claim: Claim, evidence: "Evidence") -> Rows:
     return rows
 
 
-def approach(evidence: "Evidence") -> str:
+def approach(evidence: Evidence) -> str:
     finding = evidence.finding
     if finding.equal:
         exact = finding.margin is not None and not finding.margin.radius
@@ -184,7 +184,7 @@ def approach(evidence: "Evidence") -> str:
     return f"{how} at {sizes(evidence)}" if evidence.witness.sizes else how
 
 
-def _searched(result: "Record") -> str:
+def _searched(result: Record) -> str:
     searched = result.searched
 
     def values(name: str, tried: list[int]) -> str:
@@ -198,7 +198,7 @@ def _searched(result: "Record") -> str:
     return "; ".join(parts) if searched.runs else ""
 
 
-def replay_command(result: "Record") -> str:
+def replay_command(result: Record) -> str:
     origin = result.claim.origin
     if result.certificate is None:
         return ""
@@ -208,7 +208,7 @@ def replay_command(result: "Record") -> str:
     return shlex.join(["regretcheck", "replay", *(f"./{path}" if path.startswith("-") else path for path in paths)])
 
 
-def rows(result: "Record") -> Rows:
+def rows(result: Record) -> Rows:
     """The labelled lines of a result, apart from its steps."""
     claim, evidence = result.claim, result.evidence
     arguments = {
@@ -255,8 +255,8 @@ def rows(result: "Record") -> Rows:
     return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
 
 
-def _repairs(result: "Record") -> str:
-    def words(repair: "Repair") -> str:
+def _repairs(result: Record) -> str:
+    def words(repair: Repair) -> str:
         how, first, *_ = repair.claim.changes[-1]
         return f"{repair.kind}: {f'assume {first}' if how == 'assume' else repair.claim}"
 
@@ -265,13 +265,13 @@ def _repairs(result: "Record") -> str:
     return "\n".join(["each of these survived a fresh search, which is no proof", *map(words, result.repairs)])
 
 
-def result(result: "Record") -> str:
+def result(result: Record) -> str:
     text = block(headline(result), [*rows(result), ("steps", _steps(result))])
     return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
 
 
-def _steps(result: "Record") -> str:
-    def outcome(step: "Record") -> str:
+def _steps(result: Record) -> str:
+    def outcome(step: Record) -> str:
         if step.verdict == Verdict.REFUTED and step.evidence:
             return f"refuted at {sizes(step.evidence)}".removesuffix(" at ")
         return f"undecided: {step.reason}" if step.verdict == Verdict.UNDECIDED else step.verdict
@@ -280,7 +280,7 @@ def _steps(result: "Record") -> str:
     return "\n".join(f"{step.claim.id:<{width}}  {outcome(step)}" for step in result.steps)
 
 
-def summary(results: Sequence["Record"]) -> str:
+def summary(results: Sequence[Record]) -> str:
     verdicts = [r.verdict for r in results]
     order = Verdict.PROVED, Verdict.SURVIVED, Verdict.REFUTED, Verdict.UNDECIDED
     counts = [f"{verdicts.count(v)} {v}" for v in order if v in verdicts]

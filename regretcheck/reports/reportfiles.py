@@ -14,7 +14,7 @@ from typing import Literal
 from regretcheck.bounds.errors import InputError
 from regretcheck.verification.storage import write_atomically
 
-Kind = Literal["html", "junit", "latex", "csv"]
+type Kind = Literal["html", "junit", "latex", "csv"]
 
 _LINES: dict[Kind, str] = {"html": "<!-- {} -->", "junit": "<!-- {} -->", "latex": "% {}", "csv": "{}"}
 _SEAL = "regretcheck {kind} report, sha256 {digest}"

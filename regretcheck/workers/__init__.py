@@ -20,7 +20,7 @@ from .pools import Cluster, Crashed, Processes
 __all__ = ["Crashed", "Workers"]
 
 MAX_JOBS = 1024
-Bar = Callable[[str], AbstractContextManager[Callable[[float, str], None] | None]]
+type Bar = Callable[[str], AbstractContextManager[Callable[[float, str], None] | None]]
 
 
 @dataclass(order=True)
@@ -51,7 +51,7 @@ class Workers:
         self._running: dict[Future[bytes], tuple[_Task, Parcel]] = {}
         self._done = self._total = 0
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -64,7 +64,7 @@ class Blind:
                     hints = [self.terms.read(x) for x in option.value.elts]
                     setattr(self.prover.hints, option.arg, lambda *_, hints=hints: hints)
                 return getattr(self, call.func.id)(*map(self.terms.read, call.args))
-        except (GiveUp, Exhausted):
+        except GiveUp, Exhausted:
             return False
 
     def _set_up(self):

@@ -110,6 +110,7 @@ def test_bad_input_names_its_cause(cli, write, words, cause):
 
 def edited(certificate, folder, edit):
     document = json.loads(certificate.read_text())
+    document["inputs"]["z"] = [["0/1", "1/1"] for _ in range(12)]  # written out, so that one round can be edited
     edit(document)
     (folder / "edited.json").write_text(json.dumps(document))
     return folder / "edited.json"
@@ -129,7 +130,7 @@ def edited(certificate, folder, edit):
         (lambda d: d["inputs"]["z"].__setitem__(0, ["1/0", "0"]), 2, "not a fraction"),
         (lambda d: d["inputs"].clear(), 2, "z is missing"),
         (lambda d: d.pop("sizes"), 2, "no field 'sizes'"),
-        (lambda d: d.update(version=2), 2, "version 2"),
+        (lambda d: d.update(version=3), 2, "version 3"),
         (lambda d: d.update(precision=10**9), 2, "limit"),
         (lambda d: d["claim"]["changes"].append(["replace", "1 <= 0"]), 2, "not a change"),
     ],

@@ -39,7 +39,7 @@ lattice = plain.replace(where={"x": Integers(0, "10^400")})
 vast = plain.replace("x <= 10^399", where={"x": Interval(0, "10^400")})
 array, loop = plain.replace(where={"y": square}), plain.replace(where={"y": spin})
 cube = Claim("sum(x) >= 0", where={"x": Box(0, 1, (1000, 1000, 1000))})
-wide = Claim("sum(x) >= 0", where={"x": Box(0, 1), "d": Size(10**9)})
+wide = Claim("y >= 0", where={"x": Box(0, 1), "y": lambda x: x.cumsum().min(), "d": Size(10**9)})
 long = Claim("sum(x) >= 0", where={"x": EachRound(Interval(0, 1)), "T": 10**12})
 """
 CASES = {
@@ -54,7 +54,8 @@ CASES = {
     "check ew-tuned --set T=factorial(10^10)": (2, "limit of 10000000"),
     "check ew-tuned --set T=(1+10^-3000)^(10^3500)": (2, "limit of 10000000"),
     "check ew-tuned --set N=floor(exp(10^10))": (2, "limit of 1000"),
-    "check ew-tuned --set N=1001": (2, "limit of 1000"),
+    "check ew-tuned --set N=10^15+1": (2, "limit of 1000000000000000"),
+    "check ridge-identity --set d=1001": (2, "limit of 1000"),
     "check ew-tuned --set T=10^7": (3, "a search stops at 1000000 rounds"),
     "check ew-tuned --set T=10^6 --set N=500": (3, "limit of 5000000"),
     "check ew-tuned --seeds 1000000000": (2, "limit of 10000"),
@@ -69,7 +70,7 @@ CASES = {
     "check claims.py::array": (3, "limit of 3000000"),
     "check claims.py::cube": (3, "limit of 3000000"),
     "check claims.py::loop": (3, "limit of 100000"),
-    "check claims.py::wide": (3, "no sizes satisfy"),
+    "check claims.py::wide": (2, "tells its coordinates apart"),
     "check claims.py::long": (3, "a search stops at 1000000 rounds"),
     "check huge.py": (2, "limit of 4194304 bytes"),
     "eval ew-tuned huge.csv": (2, "larger than the limit"),

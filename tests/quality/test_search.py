@@ -22,7 +22,6 @@ from regretcheck import (
 )
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding.judge import decide
-from regretcheck.verification.deciding.sharpness import fitted
 from regretcheck.verification.search.adversary import Adversary
 from regretcheck.verification.search.visit import visit
 
@@ -131,14 +130,6 @@ def test_an_equality_at_one_round_does_not_hide_long_runs():
         [harmonic_ratio(r.sizes["T"]) for r in found.results], rel=1e-4
     )
     assert found.constant == 1 > 0.95 > found.long_run.needed and found.growth.law == "log T"
-
-
-@pytest.mark.parametrize(
-    ("law", "f"), [("a constant", lambda T: 2 - 1 / T), ("log T", np.log), ("sqrt(T)", lambda T: T**0.5 - 1)]
-)
-def test_growth_laws(law, f):
-    T = 2.0 ** np.arange(3, 11)
-    assert fitted(T, f(T))[0] == law
 
 
 @pytest.mark.parametrize(

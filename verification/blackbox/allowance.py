@@ -85,7 +85,7 @@ def allowances(program: Recorded, witness: Witness, record: Record) -> Iterator[
     if len(sources) == 2 and not least.all():
         expected = np.abs(_centre(program, witness, record)[:, 0]).reshape(len(least), -1).max(axis=1)
     for spreads in zip(*sources, strict=True):
-        allowance = least + SAFETY * np.max(spreads, axis=0)[:, : 1 + program.looks_ahead].max(axis=1)
+        allowance = least + SAFETY * np.stack(spreads).max(axis=0)[:, : 1 + program.looks_ahead].max(axis=1)
         if expected is not None:
             # Plays of exactly 0 in every run, where the reference plainly moves, owe nothing to rounding.
             allowance[np.maximum.accumulate(expected > allowance) & (least == 0) & (spreads[1].max(axis=1) == 0)] = 0

@@ -13,7 +13,7 @@ from regretcheck.verification.witness import Witness
 
 from .recorded import Recorded
 
-Answer = Callable[[np.ndarray], int]  # from a play to the index of the round whose inputs answer it
+type Answer = Callable[[np.ndarray], int]  # from a play to the index of the round whose inputs answer it
 
 
 def retracted(space: Space, point: Point) -> Point:

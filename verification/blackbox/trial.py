@@ -21,7 +21,7 @@ from .allowance import UNBOUNDED, Noisy, allowances, least_allowance, reference_
 from .recorded import Programs, Recorded
 from .running import Record, Run
 
-Focus = tuple[int, int]  # a round and an entry of the goal
+type Focus = tuple[int, int]  # a round and an entry of the goal
 UNJUDGED = "the black box's own rounding could decide this run"
 _SUBTRACT = Balls(FIRST_BITS).rule(Op.SUB)
 

@@ -26,7 +26,7 @@ EQUAL_BITS = 167  # 50 digits
 MOST_IN_MPMATH = dense.MOST_BY_DEFINITION  # scalar operations in a run
 OVERFLOW = "a tower of exponentials is beyond Arb's range"
 
-Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
+type Rank = Callable[[str, Number, Number, Number], tuple[float, float, Status]]
 
 
 def certify(

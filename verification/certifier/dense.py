@@ -23,7 +23,7 @@ from .blocks import Block, entries, value_of
 LEAST_FOR_FLINT = 2000  # scalar operations. Below that the definition is quick enough, and keeps rationals exact
 MOST_BY_DEFINITION = 1_000_000  # scalar operations, or some seconds. A longer operation is left unknown
 
-Rule = Callable[..., Any]
+type Rule = Callable[..., Any]
 
 
 class _Eager(Tape):

@@ -20,7 +20,7 @@ class Enclosure:
     exponent: int = 0
 
     @classmethod
-    def of(cls, x: Number) -> "Enclosure":
+    def of(cls, x: Number) -> Enclosure:
         if type(x) is fmpq:
             return cls(Fraction(int(x.p), int(x.q)))
         (m, e), (r, f) = (map(int, part.man_exp()) for part in (x.mid(), x.rad()))

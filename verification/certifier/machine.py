@@ -127,7 +127,7 @@ class Machine:
         self._execute(END)
         yield END, witness.rounds
 
-    def stopped(self, T: int | None = None) -> "Machine":
+    def stopped(self, T: int | None = None) -> Machine:
         """A copy in which the current round was the last. With `T`, the horizon is that from the start."""
         other = copy.copy(self)
         other.values = list(self.values)
@@ -138,4 +138,4 @@ class Machine:
         return other
 
 
-Watch = Callable[[Machine, int, int], None]  # sees the machine, the stage and the round, as they pass
+type Watch = Callable[[Machine, int, int], None]  # sees the machine, the stage and the round, as they pass

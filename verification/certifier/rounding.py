@@ -12,7 +12,7 @@ from regretcheck.verification.status import Status
 
 from .finding import Finding
 
-Moves = Mapping[Node, float]  # each constant is multiplied by 1 + its move
+type Moves = Mapping[Node, float]  # each constant is multiplied by 1 + its move
 MIXED_MOVES = 3  # one in a general direction would do, unless a branch hides it
 MOST_GROWTH = 0.5  # what may be a residue goes down to 0, but an epsilon that doubled would halve a real violation
 EXPLAINED = "the sides differ by no more than the rounding of a constant in the code explains"

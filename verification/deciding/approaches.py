@@ -37,7 +37,7 @@ FINE = 10**4  # the grid for their digits
 HALVES = 2  # the grid of plain inputs
 CURVE_LOSS = 1e-4  # of a ratio; no plot shows less
 
-Found = tuple[Ladder, Point]
+type Found = tuple[Ladder, Point]
 
 
 def closing_seconds(budget: Budget) -> float:

@@ -21,7 +21,7 @@ FLAT = 0.05  # a smaller rise over the last half of the sizes is no growth. That
 # In a bound f + c, the constant can hide for long that the ratio levels off. These are c over the last f.
 HIDING_CONSTANTS = np.geomspace(0.01, 1e4, 25)
 
-Logarithm = Callable[[np.ndarray], np.ndarray]  # of a positive function, at each x
+type Logarithm = Callable[[np.ndarray], np.ndarray]  # of a positive function, at each x
 
 
 class Law(NamedTuple):

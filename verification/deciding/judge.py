@@ -77,7 +77,7 @@ def _with_a_positive_bound(claim: Claim, seed: int) -> Evidence | None:
     try:
         positive = claim.replace(assume=[f"({stated.lhs}) <= {WIDEST_RATIO}*({stated.rhs})", f"0 < ({stated.rhs})"])
         found = Judge(_proposer(positive, seed, Budget.of("quick"), shrink=True)).decide()
-    except (InputError, Untraceable):
+    except InputError, Untraceable:
         return None
     runs = [run for run in (found.evidence, found.widest) if run and run.violated]
     best = next((run for run in runs if run.relative_margin > VISIBLE), runs[-1] if runs else None)

@@ -48,8 +48,8 @@ COMMON_ROUNDS = 32  # which most dimensions of the plan reach
 ROUNDS_PER_DIMENSION = 16  # a longer run gains by its length, which is for the lead along T to follow
 LIFTS_VISITED = 2  # horizons, at each dimension
 
-Found = tuple[Ladder, Point]
-Table = dict[int, Found]  # the best at each value of a size
+type Found = tuple[Ladder, Point]
+type Table = dict[int, Found]  # the best at each value of a size
 
 
 def rises(before: float, after: float) -> bool:

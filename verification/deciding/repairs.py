@@ -47,7 +47,7 @@ class Run(NamedTuple):
     values: dict[str, Any]
 
     @classmethod
-    def at(cls, evidence: Evidence) -> "Run":
+    def at(cls, evidence: Evidence) -> Run:
         assert evidence.finding.small and evidence.finding.large
         return cls(float(evidence.finding.small), float(evidence.finding.large), scalars(evidence.witness))
 

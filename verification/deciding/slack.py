@@ -66,7 +66,7 @@ def least_factor(
             auditor = Survey(adversary, follow=False).proposer.auditor
             best = [*adversary.results(far=False)[:BEST_TRIED], *adversary.results(far=True)[:1]]
             found = [auditor.sharpest(ladder, point, BRIEF) for ladder, point in best]
-    except (Untraceable, InputError):
+    except Untraceable, InputError:
         return Term(term.text, None)
     return Term(term.text, max((x.finding.ratio for x in found if x and x.finding.ratio is not None), default=None))
 

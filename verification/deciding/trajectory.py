@@ -24,7 +24,7 @@ SHARE_OF_RUN, UNNOTICED, FEWEST_MOMENTS = 0.1, 2e8, 4
 
 # What the sides in round t are: the claim's own, if it is made in every round; else those of the claim on the
 # first t rounds with T = t; or, if the run itself depends on T, the same with T kept at the whole horizon.
-Meaning = Literal["round", "prefix", "so far"]
+type Meaning = Literal["round", "prefix", "so far"]
 
 
 class Moment(NamedTuple):

@@ -59,7 +59,7 @@ def growth_of(claim: Claim, size: str, ratios: Mapping[int, float], witness: Wit
 
     try:
         return Growth(ratios, logarithm)
-    except (ArithmeticError, ValueError, MemoryError):  # mpmath's ways of refusing a number
+    except ArithmeticError, ValueError, MemoryError:  # mpmath's ways of refusing a number
         return Growth(ratios)
 
 

@@ -23,9 +23,9 @@ from .instructions import LANES
 from .kernel import Kernel, aligned_zeros, as_float
 from .schedule import last_reads, loop_shape, scheduled
 
-Call = Callable[[], Any]
-Copies = list[tuple[np.ndarray, np.ndarray]]  # each a buffer, and the array that it is read from or written to
-Groups = Sequence[Sequence[Node]]
+type Call = Callable[[], Any]
+type Copies = list[tuple[np.ndarray, np.ndarray]]  # each a buffer, and the array that it is read from or written to
+type Groups = Sequence[Sequence[Node]]
 
 # In nanoseconds for all lanes, roughly.
 PER_CALL, PER_ENTRY_MOVED = 400, 3

@@ -25,8 +25,8 @@ def splat(x: float) -> str:
     return f"splat (double 0x{struct.pack('>d', x).hex()})"
 
 
-def _infix(instruction: str, swapped: bool = False) -> Callable[["Lanes", Any], "Lanes"]:
-    def method(x: "Lanes", y: Any) -> "Lanes":
+def _infix(instruction: str, swapped: bool = False) -> Callable[[Lanes, Any], Lanes]:
+    def method(x: Lanes, y: Any) -> Lanes:
         first, second = (_text(y), x.name) if swapped else (x.name, _text(y))
         return x.emit(f"{instruction} {FLOATS} {first}, {second}")
 
@@ -47,24 +47,24 @@ class Lanes:
     __lt__, __le__, __gt__ = map(_infix, ("fcmp olt", "fcmp ole", "fcmp ogt"))
     equals, unordered = _infix("fcmp oeq"), _infix("fcmp uno")
 
-    def emit(self, instruction: str) -> "Lanes":
+    def emit(self, instruction: str) -> Lanes:
         name = f"{{0}}.{len(self.lines)}"
         self.lines.append(f"{name} = {instruction}")
         return Lanes(name, self.lines)
 
-    def call(self, function: str, *others: Any) -> "Lanes":
+    def call(self, function: str, *others: Any) -> Lanes:
         return self.emit(f"call {FLOATS} @{function}({', '.join(f'{FLOATS} {_text(x)}' for x in (self, *others))})")
 
-    def intrinsic(self, name: str, *others: Any) -> "Lanes":
+    def intrinsic(self, name: str, *others: Any) -> Lanes:
         return self.call(f"llvm.{name}.v{LANES}f64", *others)
 
-    def __abs__(self) -> "Lanes":
+    def __abs__(self) -> Lanes:
         return self.intrinsic("fabs")
 
-    def times_plus(self, factor: Any, term: Any) -> "Lanes":
+    def times_plus(self, factor: Any, term: Any) -> Lanes:
         return self.intrinsic("fmuladd", factor, term)
 
-    def on_bits(self, *steps: tuple[str, int]) -> "Lanes":
+    def on_bits(self, *steps: tuple[str, int]) -> Lanes:
         """Instructions with an integer each, applied to its bits."""
         x = self.emit(f"bitcast {FLOATS} {self.name} to {INTEGERS}")
         for instruction, n in steps:

@@ -34,7 +34,7 @@ from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.sizes import Shape
 
-Parts = Sequence[Node | None]
+type Parts = Sequence[Node | None]
 
 
 def summed_to(shape: Shape, x: Node) -> Node:

@@ -12,8 +12,8 @@ from regretcheck.verification.graph.ops import Op
 
 from .instructions import LANES
 
-Routine = Callable[..., Any]
-Call = Callable[[], Any]
+type Routine = Callable[..., Any]
+type Call = Callable[[], Any]
 
 # At these sizes more threads gain nothing, and on a busy machine they cost twenty times the work.
 one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")

@@ -168,7 +168,7 @@ class OnClasses:
                 return self._arrays[position]
             return self._class_of(self._array(position), n) if n in self._by_length else self._array(position)
 
-        return take(self._array(operation.args[0]), *map(index, operation.args[1:], operands[0]))
+        return take(self._array(operation.args[0]), *map(index, operation.args[1:], operands[0], strict=False))
 
     def _slice(self, operation: Operation, operands: list[Shape]) -> Node:
         x = self._array(operation.args[0])

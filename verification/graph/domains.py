@@ -13,7 +13,7 @@ from .sizes import common_shape
 # Of the domain's size. That is above what a float32 constant or an epsilon in a denominator explains.
 STRAY_TOLERANCE = 1e-6
 
-Sides = tuple[Nodes, str, Nodes]
+type Sides = tuple[Nodes, str, Nodes]
 
 
 class Comparison:
@@ -108,7 +108,7 @@ class Stray(NamedTuple):
     excess: Node
 
     @classmethod
-    def of(cls, play: Input) -> "Stray":
+    def of(cls, play: Input) -> Stray:
         """The play may be a batch of plays."""
         batch, limits = play.nodes.ndim - play.domain.rank, play.limits
         gaps = [abs(small - large) if sign == "==" else small - large for small, sign, large in play.requirements()]

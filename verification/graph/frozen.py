@@ -58,7 +58,7 @@ class Graph(NamedTuple):
     flipped: bool  # whether the statement has its larger side on the left
     undefined_if: tuple[str, ...]  # what in the code, other than its arithmetic, may leave a value undefined
 
-    def at(self, sizes: Mapping[str, int]) -> "Graph":
+    def at(self, sizes: Mapping[str, int]) -> Graph:
         """With every open size given its value."""
 
         def fixed(x: Any) -> Any:
@@ -76,7 +76,7 @@ class Graph(NamedTuple):
         return json.dumps(_tagged(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Graph":
+    def from_json(cls, text: str) -> Graph:
         return _untagged(json.loads(text))
 
 

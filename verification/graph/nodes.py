@@ -32,8 +32,8 @@ class Untraceable(Exception):
     """The claim cannot be evaluated rigorously. The message names the cause."""
 
 
-def _binary(op: Op, swapped: bool = False) -> Callable[["Node", Any], Any]:
-    def method(self: "Node", other: Any) -> Any:
+def _binary(op: Op, swapped: bool = False) -> Callable[[Node, Any], Any]:
+    def method(self: Node, other: Any) -> Any:
         if isinstance(other, np.ndarray):
             return NotImplemented
         return self.tape.apply(op, other, self) if swapped else self.tape.apply(op, self, other)
@@ -47,7 +47,7 @@ class Node:
     __slots__ = ("args", "index", "nonnegative", "op", "shape", "stage", "tape", "value")
 
     def __init__(
-        self, tape: "Tape", op: Op, args: tuple["Node", ...], stage: int, value: Any = None, shape: Shape = ()
+        self, tape: Tape, op: Op, args: tuple[Node, ...], stage: int, value: Any = None, shape: Shape = ()
     ) -> None:
         """`value` is what `Op` lists in brackets."""
         self.tape, self.op, self.args, self.stage, self.value, self.shape = tape, op, args, stage, value, shape
@@ -63,10 +63,10 @@ class Node:
     __truediv__, __rtruediv__ = _binary(Op.DIV), _binary(Op.DIV, True)
     __pow__, __rpow__ = _binary(Op.POW), _binary(Op.POW, True)
 
-    def __neg__(self) -> "Node":
+    def __neg__(self) -> Node:
         return self.tape.apply(Op.NEG, self)
 
-    def __abs__(self) -> "Node":
+    def __abs__(self) -> Node:
         return self.tape.apply(Op.ABS, self)
 
     def __bool__(self) -> bool:
@@ -81,7 +81,7 @@ class Node:
         return math.prod(self.shape)
 
     @property
-    def core(self) -> "Node":
+    def core(self) -> Node:
         """What it repeats, if it is a broadcast. Otherwise the node itself."""
         return self.args[0] if self.op is Op.BROADCAST else self
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-Shape = tuple[Any, ...]  # of integers and open sizes
+type Shape = tuple[Any, ...]  # of integers and open sizes
 
 _FUNCTIONS: dict[Any, Callable[..., int]] = {
     ast.Add: operator.add,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -18,7 +18,6 @@ from .rules import Prover
 from .terms import Term
 
 Value = Term | Special
-Result = TypeVar("Result")
 SIGNS = {"<": POSITIVE, "<=": NONNEGATIVE, "==": NULL, "!=": NONZERO}  # of the larger side less the smaller
 _COMPARISONS = {Op.LT: POSITIVE, Op.LE: NONNEGATIVE, Op.EQ: NULL}
 _REFUSED = {
@@ -62,14 +61,14 @@ class Case:
         self._signs: dict[Term, frozenset[int]] = {}
         self._values: dict[Node, Value] = {}
 
-    def given(self, term: Term, signs: frozenset[int]) -> "Case":
+    def given(self, term: Term, signs: frozenset[int]) -> Case:
         case = Case(self.prover, self.obligation, self.region.given(term, signs))
         case.any_maximum = self.any_maximum
         case._signs = self._signs | {term: self._signs.get(term, ANY) & signs}
         case._values = dict(self._values) if len(case.region.solved) == len(self.region.solved) else {}
         return case
 
-    def each(self, compute: Callable[["Case"], Result]) -> Iterator[tuple["Case", Result]]:
+    def each[Result](self, compute: Callable[[Case], Result]) -> Iterator[tuple[Case, Result]]:
         """Cases that cover this one, with what `compute` gives in each."""
         pending = [self]
         while pending:
@@ -81,7 +80,7 @@ class Case:
                 else:
                     yield case, result
 
-    def assuming(self, lines: Sequence[Line]) -> Iterator["Case"]:
+    def assuming(self, lines: Sequence[Line]) -> Iterator[Case]:
         """Cases that cover the points where the hypotheses hold."""
         pending = [(self, tuple(lines))]
         while pending:

@@ -44,7 +44,7 @@ class Point:
         self.algebra, self.rng, self.values = algebra, rng, dict(values)
         self._balls: dict[int, arb] = {}
 
-    def moved(self, values: Mapping[int, Any]) -> "Point":
+    def moved(self, values: Mapping[int, Any]) -> Point:
         return Point(self.algebra, self.rng, {**self.values, **values})
 
     def coordinate(self, x: int) -> Any:

@@ -32,7 +32,7 @@ class Interval:
         self.lo, self.hi = lo, hi
 
     @classmethod
-    def of(cls, x: Any) -> "Interval":
+    def of(cls, x: Any) -> Interval:
         ball = arb(x)
         return cls(_down(ball), _up(ball))
 
@@ -52,13 +52,13 @@ class Interval:
     def ball(self) -> arb:
         return self.lo.union(self.hi)
 
-    def __add__(self, other: "Interval") -> "Interval":
+    def __add__(self, other: Interval) -> Interval:
         return Interval(_down(self.lo + other.lo), _up(self.hi + other.hi))
 
-    def __neg__(self) -> "Interval":
+    def __neg__(self) -> Interval:
         return Interval(_down(-self.hi), _up(-self.lo))
 
-    def __mul__(self, other: "Interval") -> "Interval":
+    def __mul__(self, other: Interval) -> Interval:
         if self.lo >= 0 and other.lo >= 0 and self.hi.is_finite() and other.hi.is_finite():
             return Interval(_down(self.lo * other.lo), _up(self.hi * other.hi))
         lows, highs = [], []
@@ -72,11 +72,11 @@ class Interval:
                 highs.append(high)
         return Interval(min(lows), max(highs))  # the ends are exact, so they compare
 
-    def __abs__(self) -> "Interval":
+    def __abs__(self) -> Interval:
         mirrored = -self
         return Interval(max(self.lo, mirrored.lo, ZERO), max(self.hi, mirrored.hi))
 
-    def __pow__(self, n: int) -> "Interval":
+    def __pow__(self, n: int) -> Interval:
         if n < 0:
             return (self**-n).inverse()
         if n == 1:
@@ -84,7 +84,7 @@ class Interval:
         x = self if n % 2 else abs(self)
         return Interval(_down(multiplied(x.lo, n)), _up(multiplied(x.hi, n)))
 
-    def inverse(self) -> "Interval":
+    def inverse(self) -> Interval:
         """Of its numbers other than 0."""
         if self.lo >= 0:
             return Interval(max(_down(1 / self.hi), ZERO) if self.hi.is_finite() else ZERO, _up(1 / self.lo))

@@ -20,7 +20,7 @@ MAX_TRIED = 40
 MAX_OFFERED = 4  # each may take the certifier to its highest precision
 PER_NODE = 15 * MICROSECOND
 
-Values = Mapping[Node, fmpq]
+type Values = Mapping[Node, fmpq]
 
 
 def _evaluated(outputs: Iterable[Node], values: Values) -> dict[Node, Number]:

@@ -41,7 +41,7 @@ class Region:
     A derived region may hold more points than were asked for, and never fewer.
     """
 
-    def __init__(self, algebra: Algebra, facts: tuple[Fact, ...] = (), parent: "Region | None" = None) -> None:
+    def __init__(self, algebra: Algebra, facts: tuple[Fact, ...] = (), parent: Region | None = None) -> None:
         self.algebra, self.facts, self.parent = algebra, facts, parent
         self.solved: tuple[tuple[int, Term], ...] = parent.solved if parent else ()
         self.key = frozenset(facts)
@@ -92,7 +92,7 @@ class Region:
             signs &= scaled(POSITIVE if evident[1] else NONNEGATIVE, evident[0])
         return signs & self.enclosure(p).signs if len(signs) > 1 else signs
 
-    def given(self, term: Term, signs: frozenset[int]) -> "Region":
+    def given(self, term: Term, signs: frozenset[int]) -> Region:
         """The part where the term is defined and has one of these signs."""
         term = self.unsigned(self.restricted(term))
         possible = self.signs(term)
@@ -116,7 +116,7 @@ class Region:
         fact = Fact(-p, scaled(signs, -1)) if 1 not in signs and -1 in signs else Fact(p, signs)
         return self if fact in self.key else Region(self.algebra, (*self.facts, fact), self)
 
-    def with_value(self, x: int, value: Term) -> "Region":
+    def with_value(self, x: int, value: Term) -> Region:
         """The part where x equals a term that is free of x, and defined there."""
         region = Region(self.algebra, tuple(fact for fact in self.facts if x not in fact.term.variables), self)
         region.solved, region.void = (*self.solved, (x, value)), self.void
@@ -125,7 +125,7 @@ class Region:
                 region = region.given(*fact)
         return region
 
-    def _emptied(self) -> "Region":
+    def _emptied(self) -> Region:
         region = Region(self.algebra, (Fact(self.algebra.zero, POSITIVE),))
         region.void = True
         return region

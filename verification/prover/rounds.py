@@ -15,7 +15,7 @@ from .errors import GiveUp
 from .execution import Line
 
 MAX_NODES, MAX_CHOICES = 4000, 16
-Frame = dict[Node, Node]  # what stands for each input, state and `last`
+type Frame = dict[Node, Node]  # what stands for each input, state and `last`
 
 
 class Rounds:

@@ -24,7 +24,7 @@ RING = fmpq_mpoly_ctx.get(("g", MAX_ATOMS), "lex")
 GENERATORS, UNIT = RING.gens(), RING.constant(1)
 
 Polynomial = Any
-Monomial = tuple[fmpq, dict[int, int]]  # a coefficient, and the power of each atom
+type Monomial = tuple[fmpq, dict[int, int]]  # a coefficient, and the power of each atom
 
 
 class Owner(Protocol):
@@ -33,17 +33,17 @@ class Owner(Protocol):
     work: Budget
     atoms: list[Any]
     memo: dict[str, Any]
-    zero: "Term"
+    zero: Term
 
-    def number(self, x: int | fmpq) -> "Term": ...
+    def number(self, x: int | fmpq) -> Term: ...
 
-    def text(self, term: "Term") -> str: ...
+    def text(self, term: Term) -> str: ...
 
-    def functions(self, term: "Term", /) -> list[tuple[int, "Term", int]]: ...
+    def functions(self, term: Term, /) -> list[tuple[int, Term, int]]: ...
 
-    def derivative(self, term: "Term", variable: int, /) -> "Term": ...
+    def derivative(self, term: Term, variable: int, /) -> Term: ...
 
-    def evident_sign(self, term: "Term", /) -> Any: ...
+    def evident_sign(self, term: Term, /) -> Any: ...
 
 
 def monomials(p: Polynomial) -> list[Monomial]:
@@ -145,11 +145,11 @@ class Term:
         return len(self.num) + len(self.den)
 
     @cached_property
-    def numerator(self) -> "Term":
+    def numerator(self) -> Term:
         return self if self.den.is_one() else Term(self.algebra, self.num)
 
     @cached_property
-    def denominator(self) -> "Term":
+    def denominator(self) -> Term:
         return Term(self.algebra, self.den)
 
     @cached_property
@@ -160,46 +160,46 @@ class Term:
 
     # Arithmetic
 
-    def _term(self, x: Any) -> "Term":
+    def _term(self, x: Any) -> Term:
         return x if isinstance(x, Term) else self.algebra.number(x)
 
-    def __add__(self, other: Any) -> "Term":
+    def __add__(self, other: Any) -> Term:
         b = self._term(other)
         if self.den == b.den:
             return Term(self.algebra, self.num + b.num, self.den)
         return Term(self.algebra, times(self.num, b.den) + times(b.num, self.den), times(self.den, b.den))
 
-    def __mul__(self, other: Any) -> "Term":
+    def __mul__(self, other: Any) -> Term:
         b = self._term(other)
         return Term(self.algebra, times(self.num, b.num), times(self.den, b.den))
 
-    def __truediv__(self, other: Any) -> "Term":
+    def __truediv__(self, other: Any) -> Term:
         b = self._term(other)
         return Term(self.algebra, times(self.num, b.den), times(self.den, b.num))
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return self._negated
 
     @cached_property
-    def _negated(self) -> "Term":
+    def _negated(self) -> Term:
         return Term(self.algebra, -self.num, self.den)
 
-    def __sub__(self, other: Any) -> "Term":
+    def __sub__(self, other: Any) -> Term:
         return self + -other
 
-    def __pow__(self, n: int) -> "Term":
+    def __pow__(self, n: int) -> Term:
         if n <= 0:
             return self._term(1) / self**-n if n else self._term(1)
         if n * _bits(self.num) > MAX_BITS:
             raise GiveUp("a power is too large")
         return multiplied(self, n)
 
-    def partial(self, atom: int) -> "Term":
+    def partial(self, atom: int) -> Term:
         """The derivative by one atom, with the others held fixed."""
         num, den = self.num, self.den
         return Term(self.algebra, times(num.derivative(atom), den) - times(num, den.derivative(atom)), times(den, den))
 
-    def coefficients(self, atom: int) -> dict[int, "Term"]:
+    def coefficients(self, atom: int) -> dict[int, Term]:
         """The numerator as a polynomial in one atom, by power."""
         found, rest, k = {}, self.num, 0
         while not rest.is_zero():
@@ -209,7 +209,7 @@ class Term:
             k += 1
         return found
 
-    def replaced(self, images: dict[int, "Term"]) -> "Term":
+    def replaced(self, images: dict[int, Term]) -> Term:
         """The term with these atoms replaced at once, outside functions only."""
         if not images.keys() & set(self.atoms):
             return self
@@ -237,7 +237,7 @@ class Term:
         return Term(self.algebra, image(self.numerator), image(self.denominator))
 
     @cached_property
-    def factors(self) -> tuple[fmpq, list[tuple["Term", int]]]:
+    def factors(self) -> tuple[fmpq, list[tuple[Term, int]]]:
         """A rational constant, and polynomials with their powers, negative in the denominator.
 
         They are irreducible unless they are very large. No rule relies on that.
@@ -248,7 +248,7 @@ class Term:
             known[self.key] = above / below, top + [(g, -k) for g, k in bottom]
         return known[self.key]
 
-    def _factored(self) -> tuple[fmpq, list[tuple["Term", int]]]:
+    def _factored(self) -> tuple[fmpq, list[tuple[Term, int]]]:
         if self.exact is not None:
             return self.exact, []
         self.algebra.work.spend((300 + 40 * self.size) * MICROSECOND)

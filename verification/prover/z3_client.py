@@ -61,7 +61,7 @@ class _Connection:
             raise
 
 
-def _end(process: "subprocess.Popen[str]", owner: int) -> None:
+def _end(process: subprocess.Popen[str], owner: int) -> None:
     if owner == os.getpid():  # a fork inherits the connection, but not the process
         process.kill()
         with suppress(BrokenPipeError), process:  # closes the pipes, and waits

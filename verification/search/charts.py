@@ -19,7 +19,7 @@ from regretcheck.verification.graph.nodes import Node, Nodes
 from regretcheck.verification.graph.numbers import rational
 from regretcheck.verification.graph.ops import Op
 
-Limits = Mapping[str, Any]
+type Limits = Mapping[str, Any]
 GAP = 1e-12  # how near an open end the search goes
 
 

@@ -2,11 +2,8 @@
 
 import random
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
-
-Option = TypeVar("Option")
 
 # The chances that a block of rounds opens or closes the run. Worst cases often differ there from their middle.
 OPENING, CLOSING = 0.15, 0.2
@@ -22,7 +19,7 @@ class Dice(random.Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
-    def pick(self, weights: Mapping[Option, float]) -> Option:
+    def pick[Option](self, weights: Mapping[Option, float]) -> Option:
         """One of the keys, as often as its weight says."""
         left = self.random() * sum(weights.values())
         for option, weight in weights.items():

@@ -42,7 +42,7 @@ DEAREST_CLIMB = 5 * SECOND
 FIRST_JUMPING = 0.4  # the share of a visit's work that goes to moves, until it is known what pays
 
 
-Stop = Callable[[], bool]  # whether to break off
+type Stop = Callable[[], bool]  # whether to break off
 
 
 def never() -> bool:
@@ -113,7 +113,7 @@ class Ladder:
         except Untraceable:  # another axis happens to be as long
             return None
 
-    def resized(self, sizes: dict[str, int]) -> "Ladder":
+    def resized(self, sizes: dict[str, int]) -> Ladder:
         """A new search on the same kernels, with other values for the sizes that are held in classes."""
         other = copy.copy(self)
         for cached in ("scouts", "_space_at_these_sizes"):
@@ -130,7 +130,7 @@ class Ladder:
         self._undefined: list[Point] = []
 
     @cached_property
-    def scouts(self) -> list["Ladder"]:
+    def scouts(self) -> list[Ladder]:
         """Searches of their own on the same kernels, one for each term of the bound. Only their merits' signs agree."""
         scouts = [copy.copy(self) for _ in range(self.objective.yardsticks)]
         for yardstick, scout in enumerate(scouts, 1):

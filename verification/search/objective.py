@@ -167,7 +167,7 @@ class Batch:
     ) -> list[Point]:
         givens = unpacked(self.given if given is None else given, self.count)
         sequences = unpacked(self.rows if rows is None else rows, self.count)
-        return list(map(Point, (x[0] for x in givens), sequences, merits.ravel().tolist()))
+        return list(map(Point, (x[0] for x in givens), sequences, merits.ravel().tolist(), strict=False))
 
     def _forward(self, states: np.ndarray) -> list[Callable[[], None]]:
         start, each_round, end = self.objective.forward

@@ -20,7 +20,7 @@ LONGEST_PATTERN, MOST_BLOCKS, MOST_EXTRA_DIMENSIONS = 4, 3, 7
 # Draws are what Hypothesis spends its time on, so one draw gives a whole vector, by Knuth's multiplicative hash.
 CODES, HASH, WIDTH = 2**16, 2654435761, 7
 
-Below = Callable[[int], int]  # draws one of 0, ..., n - 1
+type Below = Callable[[int], int]  # draws one of 0, ..., n - 1
 
 
 @dataclass(frozen=True)

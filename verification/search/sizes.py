@@ -68,7 +68,7 @@ class Sizes:
             return Comparison(
                 "", formulas.evaluate(ordered.lhs, self), ordered.sign, formulas.evaluate(ordered.rhs, self)
             )
-        except (LookupError, RecursionError):
+        except LookupError, RecursionError:
             return None
 
     def _allowed(self, table: np.ndarray) -> np.ndarray:

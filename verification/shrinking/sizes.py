@@ -18,7 +18,7 @@ GUESTS = 8  # copies of the last point that failed, so that it outweighs the nei
 PROBES = 33  # horizons that are offered to the hypotheses, for an allowed one near the middle
 JUST_BELOW = (2, 3)  # rounds; whether a claim fails may depend on the parity of T
 
-Chain = list[tuple[Ladder, Point]]  # points that fail in floats, at ever smaller sizes
+type Chain = list[tuple[Ladder, Point]]  # points that fail in floats, at ever smaller sizes
 
 
 class _Descent:

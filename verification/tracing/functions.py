@@ -17,7 +17,7 @@ from .lowering import lower
 from .purity import Snapshot, draws
 from .values import TracingTape, Value
 
-Step = Callable[[], Any]
+type Step = Callable[[], Any]
 
 DRAW_TRIES = 5  # another thread, such as a Dask worker's, may use a shared generator meanwhile, but not every time
 
@@ -58,7 +58,7 @@ def trace(tape: TracingTape, what: str, prepare: Callable[..., Step], *arguments
             reachable = Snapshot(prepare, jax.tree.unflatten(structure, [None] * len(leaves)))
             if reachable.foreign:
                 _check_pure(what, closed, jaxpr, reachable)
-        except (Untraceable, InputError):
+        except Untraceable, InputError:
             raise
         except _CONCRETE as error:
             raise Untraceable(f"{what} cannot be traced{users_line(error)}: {_PLAIN_PYTHON}") from None

@@ -18,7 +18,7 @@ from regretcheck.verification.graph.ops import Op
 from .constants import constants
 from .dimensions import dimensions
 
-Dimensions = Sequence[Any]
+type Dimensions = Sequence[Any]
 
 # Moving
 

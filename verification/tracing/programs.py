@@ -15,7 +15,7 @@ from regretcheck.verification.witness import Witness
 
 from .tracer import NeedsFixedHorizon, Tracer
 
-Key = tuple[tuple[str, int], ...]
+type Key = tuple[tuple[str, int], ...]
 
 
 def tracer(claim: Claim, sizes: Mapping[str, int]) -> Tracer:

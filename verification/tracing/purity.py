@@ -5,8 +5,9 @@ import operator
 import os
 import random
 import sys
+import types
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
@@ -72,7 +73,8 @@ def _parts(x: Any) -> list[tuple[str, Any]]:
         if module is not None and module.__name__ != "__main__" and in_a_library(module):
             return []
         bases = [("", base) for base in getattr(x, "__bases__", ())]
-        return bases + [(name, value) for name, value in vars(x).items() if name == "__call__" or name[:2] != "__"]
+        public = [(name, value) for name, value in vars(x).items() if name == "__call__" or name[:2] != "__"]
+        return bases + [(name, _imported(value)) for name, value in public]
     module_name = type(x).__module__
     if (module_name.partition(".")[0] in _OPAQUE or module_name.startswith(_OUR_MACHINERY)) and not isinstance(
         x, partial
@@ -91,8 +93,16 @@ def _variables(function: FunctionType) -> list[tuple[str, Any]]:
     found += [("a default argument", function.__defaults__), ("a default argument", function.__kwdefaults__)]
     module = sys.modules.get(function.__module__)
     if module is None or not in_a_library(module) or vars(module) is not function.__globals__:
-        found += [(name, function.__globals__.get(name)) for name in _names(function.__code__)]
+        found += [(name, _imported(function.__globals__.get(name))) for name in _names(function.__code__)]
     return found
+
+
+def _imported(value: Any) -> Any:
+    """What a `lazy import` stands for. Its first use is no change of state, and what it leads to may hold some."""
+    if sys.version_info >= (3, 15) and type(value) is types.LazyImportType:
+        with suppress(ImportError):
+            return value.resolve()
+    return value
 
 
 def _names(code: CodeType) -> list[str]:

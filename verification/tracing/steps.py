@@ -8,7 +8,7 @@ from typing import Any
 from regretcheck.algorithms.learner import Learner
 from regretcheck.bounds.errors import InputError
 
-Named = Mapping[str, Any]
+type Named = Mapping[str, Any]
 
 
 def plain(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:

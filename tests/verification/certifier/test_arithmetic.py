@@ -76,7 +76,7 @@ def check(op, reference, bits, *args):
     try:
         truth = reference(*(point for point, *_ in args))
         defined = isinstance(truth, Fraction) or (not truth.imag and mp.isfinite(truth))
-    except (ZeroDivisionError, ValueError):
+    except ZeroDivisionError, ValueError:
         defined = False
     if not defined:
         assert isinstance(result, Special)

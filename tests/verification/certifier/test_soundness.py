@@ -196,7 +196,7 @@ def directly(graph, *leaves):
         arguments = [values[k] for k in operands]
         try:
             values.append(None if None in arguments else settled(OPERATIONS[name][1](*arguments)))
-        except (NoValue, ZeroDivisionError):
+        except NoValue, ZeroDivisionError:
             values.append(None)
     return values[LEAVES:]
 

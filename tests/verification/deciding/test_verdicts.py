@@ -163,7 +163,7 @@ def test_noise_does_not_starve_the_search():
 
 
 def linear(learner):
-    return Claim("regret <= 100*T", setting=OnlineLinear(Box(-1, 1), Box(-1, 1)), learner=learner)
+    return Claim("regret <= 100*d*T", setting=OnlineLinear(Box(-1, 1), Box(-1, 1)), learner=learner)
 
 
 def raises(w, g):
