@@ -1,6 +1,7 @@
 """Exact arrays as JSON: nested lists of "p/q", in which {"repeat": [...], "times": n} stands for so many copies."""
 
 import re
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -28,19 +29,24 @@ def _folded(x: Any) -> Any:
     return items
 
 
-def from_lists(inputs: dict[str, Any], most: int) -> dict[str, np.ndarray]:
+def from_lists(inputs: Mapping[str, Any], most: int) -> dict[str, np.ndarray]:
+    return {name: _fractions(name, x) for name, x in unfolded(inputs, most).items()}
+
+
+def unfolded(inputs: Mapping[str, Any], most: int) -> dict[str, Any]:
     """They are counted before they are unfolded, since a few lines may stand for any number of values."""
     if sum(map(_count, inputs.values())) > most:
         raise InputError(f"its inputs hold more than the limit of {most} values")
-    return {name: _fractions(name, _unfolded(x)) for name, x in inputs.items()}
+    return {name: _unfolded(x) for name, x in inputs.items()}
 
 
 def _count(x: Any) -> int:
     if isinstance(x, dict):
         pattern, times = x.get("repeat"), x.get("times")
-        if x.keys() != {"repeat", "times"} or not isinstance(pattern, list) or type(times) is not int or times < 1:
+        is_count = isinstance(times, int | Fraction) and times is not True and times >= 1 and times == int(times)
+        if x.keys() != {"repeat", "times"} or not isinstance(pattern, list) or not is_count:
             raise InputError('a repeat is {"repeat": a list, "times": an integer above 0}')
-        return times * _count(pattern)
+        return int(x["times"]) * _count(pattern)
     return max(1, sum(map(_count, x))) if isinstance(x, list) else 1
 
 
@@ -49,7 +55,7 @@ def _unfolded(x: Any) -> Any:
         return x
     items: list[Any] = []
     for item in x:
-        items += _unfolded(item["repeat"]) * item["times"] if isinstance(item, dict) else [_unfolded(item)]
+        items += _unfolded(item["repeat"]) * int(item["times"]) if isinstance(item, dict) else [_unfolded(item)]
     return items
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from regretcheck.bounds.errors import InputError
 
 from . import tables
-from .certificates import FORMAT, MAX_BYTES
+from .arrays import unfolded
+from .certificates import FORMAT, MAX_BYTES, MAX_VALUES
 from .numerals import exact
 from .tables import Column, Table
 
@@ -54,8 +55,10 @@ def table(data: Any, header: bool | None = None) -> Table:
 
 def _from_mapping(data: Mapping[Any, Any]) -> Table:
     if isinstance(data.get("format"), str) and data["format"] == FORMAT:
+        if data.get("classes"):
+            raise InputError("this certificate holds classes of coordinates, which are no table of data. Use replay")
         parts = [part for key in ("sizes", "inputs") if isinstance(part := data.get(key), Mapping)]
-        data = {name: x for part in parts for name, x in part.items()}
+        data = unfolded({name: x for part in parts for name, x in part.items()}, MAX_VALUES)
     # What pandas writes with orient="split", and by default.
     if {"columns", "data"} <= data.keys() <= {"columns", "data", "index"}:
         names, x = cells(data["columns"]), cells(data["data"])

@@ -385,3 +385,9 @@ def test_any_document_is_read_or_refused(document):
         assert {type(x) for values in witness.inputs.values() for x in values.flat} == {Fraction}
     except InputError as error:
         assert str(error)
+
+
+def test_a_certificate_on_classes_is_no_data(tmp_path):
+    claim = catalogue("ew-tuned").set(N=10**6, T=30)
+    with pytest.raises(InputError, match="classes of coordinates"):
+        evaluate(claim, check(claim, effort="quick", out=tmp_path).certificate)

@@ -211,7 +211,8 @@ class Sampler:
             return
         budget = self.budget
         seconds = BORROW_SECONDS * budget.seconds if budget.timed else budget.seconds
-        adversary = Adversary(claim, self.seed, Budget(seconds, timed=budget.timed, progress=budget.progress))
+        borrowed = Budget(seconds, timed=budget.timed, progress=budget.progress)
+        adversary = Adversary(claim, self.seed, borrowed, far=False)  # a box must be given every coordinate
         for _ in adversary.visits(keep_violations=True):
             pass
         results = [Parent(point.merit, ladder.moves, point) for ladder, point in adversary.results()]

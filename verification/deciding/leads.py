@@ -21,11 +21,10 @@ from regretcheck.verification.shrinking.patterns import has_pattern, patterned, 
 
 from .audit import Auditor
 from .growth import FEWEST, FITTED, Growth
-from .trends import crossing, growth_of, trend
+from .trends import LEAST_RISE, crossing, growth_of, trend
 
 MOST_WORK = 20  # times the budget, for all leads together
 RISE = 0.02  # of the ratio or of its distance from 1, whichever is less. A smaller gain is no lead
-LEAST_RISE = 1e-5  # two searches for one and the same worst case may end so far apart
 GLANCE_SHARE, VISIT_SHARE = 0.02, 0.04  # of the budget, at one size
 # Times the budget, for a climb on the way and for one where a violation is expected. Beyond them, stretching must do.
 DEAR_VISIT, DEAREST_VISIT = 0.25, 1.5

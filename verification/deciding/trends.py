@@ -20,6 +20,7 @@ from .growth import FEWEST, Growth, is_flat
 # The ratio of a true bound may tend to 1, and a fit overshoots that. So it must pass 1 by this share of today's gap.
 OVERSHOOT = 0.5
 LEAST_OVERSHOOT = 0.005  # and by this much, since the last digits of a tight bound's table are the search's own noise
+LEAST_RISE = 1e-5  # two searches for one and the same worst case may end so far apart
 LAWS_NAMED = 3
 
 
@@ -66,9 +67,9 @@ def growth_of(claim: Claim, size: str, ratios: Mapping[int, float], witness: Wit
 def crossing(growth: Growth) -> float | None:
     """The logarithm of the size at which the ratio should pass 1, if every law that fits says that it will."""
     level = 1 + max(LEAST_OVERSHOOT, OVERSHOOT * abs(1 - growth.values[-1]))
-    if growth.values[-1] <= growth.values[0] or any(
-        growth.crossing(fit, level) == math.inf for fit in growth.conceivable
-    ):
+    first, last = growth.values[[0, -1]]
+    has_risen = last - first > LEAST_RISE * abs(last)
+    if not has_risen or any(growth.crossing(fit, level) == math.inf for fit in growth.conceivable):
         return None
     return growth.crossing(growth.named[0])
 

@@ -61,9 +61,11 @@ Visits = Iterator[tuple[Ladder, int]]
 
 
 class Adversary:
-    def __init__(self, claim: Claim, seed: int, budget: Budget, horizons: Sequence[int] = ()) -> None:
-        """`horizons` are searched whatever that costs, and no others count."""
-        self.claim, self.seed, self.budget = claim, seed, budget
+    def __init__(
+        self, claim: Claim, seed: int, budget: Budget, horizons: Sequence[int] = (), *, far: bool = True
+    ) -> None:
+        """`horizons` are searched whatever that costs, and no others count. `far` adds huge dimensions, on classes."""
+        self.claim, self.seed, self.budget, self._far = claim, seed, budget, far
         self.sizes = Sizes(claim, horizons, largest=MAX_SIZE)
         self.scripts = drawn_scripts(seed)
         self.programs = Programs(claim)
@@ -119,7 +121,7 @@ class Adversary:
     def _far_ladders(self) -> Iterator[Ladder]:
         """Each dimension on classes, far beyond the plan. A bound that has lost one may be tight at all small ones."""
         first = self.ladders[0]
-        for name in self.dimensions() if self.claim.statement.sign != "==" else ():
+        for name in self.dimensions() if self._far and self.claim.statement.sign != "==" else ():
             for most in FAR_SIZES:
                 sizes = self.sizes.farthest(first.sizes, name, most)
                 if sizes is None or sizes[name] < max(FEWEST_IN_CLASSES, 2 * first.sizes[name]):

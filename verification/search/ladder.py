@@ -232,7 +232,7 @@ class Ladder:
         return found
 
     def batch(self, points: Sequence[Point]) -> Batch:
-        return Batch(self.objective, points, [self.yardstick, *(self.sizes[name] for name in self.classes)])
+        return Batch(self.objective, points, self.yardstick, [self.sizes[name] for name in self.classes])
 
     def _note_instances(self, points: Sequence[Point]) -> None:
         if any(point.merit > INFEASIBLE for point in points):

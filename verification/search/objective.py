@@ -147,14 +147,16 @@ def unpacked(x: np.ndarray, count: int) -> list[np.ndarray]:
 class Batch:
     """Points of one horizon, laid out for the kernels, with room for their results."""
 
-    def __init__(self, objective: Objective, points: Sequence[Point], options: Sequence[int]) -> None:
-        """`options` are the objective's, after T."""
+    def __init__(
+        self, objective: Objective, points: Sequence[Point], yardstick: int = 0, sizes: Sequence[int] = ()
+    ) -> None:
+        """`sizes` are those of the dimensions that are held in classes."""
         self.objective, self.count, self.rounds = objective, len(points), len(points[0].rows)
         self.given, self.rows = packed([p.given[None] for p in points]), packed([p.rows for p in points])
         for kernel, x in zip(objective.retractions, (self.given, self.rows), strict=True):
             if x.size:
                 kernel.bind(x, x)()
-        self.options = np.array([self.rounds, *options], dtype=float).repeat(LANES).reshape(1, 1, -1, LANES)
+        self.options = np.array([self.rounds, yardstick, *sizes], dtype=float).repeat(LANES).reshape(1, 1, -1, LANES)
         self.t = np.arange(1.0, self.rounds + 1).repeat(LANES).reshape(-1, 1, 1, LANES)
         self.constants, self.report = self.room(width(objective.constants)), self.room(2)
         self.strays = self.room(1)

@@ -94,7 +94,7 @@ def _call(*args: Node, tape: TracingTape, equation: Any, **params: Any) -> list[
     try:
         return lower(tape, closed, args)
     except Untraceable as error:  # the outermost call is the one that the user wrote
-        if name := params.get("name"):
+        if name := params.get("name", "").lstrip("_"):  # jnp.linalg.qr hands over to _qr
             error.args = (f"{str(error).partition(' (inside ')[0]} (inside {name})",)
         raise
 
