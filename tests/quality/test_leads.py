@@ -165,3 +165,17 @@ def test_beside_a_negative_bound_there_is_a_positive_one():
 def test_beside_a_narrow_counterexample_there_is_a_plain_and_wide_one():
     result = check(catalogue("ew-tuned").bound("1.09*sqrt(T*log(N))").set(N=2))
     assert result.widest.finding.ratio > 1.001 and " x " in dict(result.rows())["widest"]
+
+
+# With y = 1 and x = 0 the ratio is 1 at every horizon. With y = 0 and x = 1 it is T/30000.
+HIDDEN = Claim("sum(x^2) + y <= 30000*max(x^2) + y", where={"x": EachRound(Interval(-1, 1)), "y": Positive()})
+
+
+def test_a_rising_run_is_followed_behind_a_flat_worst_case():
+    result = check(HIDDEN, shrink=False)
+    assert result.verdict == "refuted" and result.sizes["T"] > 30000
+
+
+def test_a_side_that_is_undefined_only_on_a_long_run_is_noticed():
+    result = check(HIDDEN.bound("(10^5 + sqrt(50000 - T))*max(x^2) + y"))
+    assert result.verdict == "undecided" and "undefined" in result.reason and result.sizes["T"] > 50000

@@ -11,9 +11,10 @@ from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import MOST_DIGITS, Evidence, Trend
 from regretcheck.verification.proposer import Doubted
 from regretcheck.verification.search.adversary import FEWEST_IN_CLASSES, MAX_RUN, Adversary, Visits
-from regretcheck.verification.search.ladder import Ladder, best_distinct
+from regretcheck.verification.search.ladder import Ladder, Rung, best_distinct
 from regretcheck.verification.search.lifts import lifted
 from regretcheck.verification.search.moves import FILLS
+from regretcheck.verification.search.risers import HORIZONS, risers
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, round_size
 from regretcheck.verification.search.space import Point
 from regretcheck.verification.search.visit import glance, visit
@@ -85,7 +86,7 @@ class Leads:
         if self.claim.statement.sign == "==":
             return
         dimensions = (step for name in self.adversary.dimensions() for step in self._along_dimension(name))
-        for steps in (dimensions, self._along_horizons()):
+        for steps in (dimensions, self._along_horizons(), self._behind_the_worst_case()):
             for ladder, T in steps:
                 yield ladder, T
                 if not self.always:
@@ -132,7 +133,7 @@ class Leads:
     def _along_horizons(self) -> Visits:
         adversary = self.adversary
         ladder = adversary.ladders[0] if self.always else adversary.leader()
-        if "T" in ladder.sizes or "T" not in adversary.sizes.ranges or adversary.sizes.only:
+        if not self._has_free_horizon(ladder):
             return
         swept, table = set(ladder.rungs), self.tables.setdefault("T", self._rungs(ladder))
         yield from self._polished(ladder, sorted(table)[-FEWEST:] if self.always else [])
@@ -179,7 +180,7 @@ class Leads:
         if not (self.always or rises(table[before][1].merit, table[last][1].merit)):
             return None
         growth = self._growth("T", table)
-        reach = min(MAX_SEARCHED_ROUNDS, MAX_RUN // max(1, ladder.space.width), self._longest(ladder, LONGEST_IN_ARB))
+        reach = self._reach(ladder)
         due = growth.crossing(fit := growth.named[0])
         if due <= math.log(reach) and not self.always:
             T = round_size(min(reach, STEP * last, max(LEAST_STEP * last, BEYOND * math.exp(due))))
@@ -191,6 +192,26 @@ class Leads:
         if last >= T or not self.adversary.allowed(ladder, [T]):
             return None
         return T, growth.value(fit, math.log(T)) - 1
+
+    def _behind_the_worst_case(self) -> Visits:
+        adversary, ladder = self.adversary, self.adversary.ladders[0]
+        if self.always or not self._has_free_horizon(ladder):
+            return
+        horizons = [T for T in HORIZONS if self._reach(ladder) >= T and T in adversary.allowed(ladder, [T])]
+        for point in risers(ladder, horizons, GLANCE_SHARE * self.budget.total) if horizons else ():
+            ladder.rungs.setdefault(T := len(point.rows), Rung())
+            if point.merit > 0:
+                ladder.adopt([_plain(ladder, point)])
+            yield ladder, T  # even with no violation, since a run may have been undefined
+            if not self._affordable():
+                return
+
+    def _has_free_horizon(self, ladder: Ladder) -> bool:
+        sizes = self.adversary.sizes
+        return "T" in sizes.ranges and "T" not in ladder.sizes and not sizes.only
+
+    def _reach(self, ladder: Ladder) -> int:
+        return min(MAX_SEARCHED_ROUNDS, MAX_RUN // max(1, ladder.space.width), self._longest(ladder, LONGEST_IN_ARB))
 
     def _longest(self, ladder: Ladder, work: float) -> int:
         """The horizon at which a run in Arb takes this much."""
