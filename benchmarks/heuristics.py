@@ -54,6 +54,7 @@ SWITCHES = {
     "stretch: seams": constants(stretches, AT_A_SEAM=0),
     "stretch: fading": constants(stretches, FADING=0),
     "stretch: ramping": constants(stretches, RAMPING=0),
+    "stretch: between marks": constants(moves, KEEPING_MARKS=0),
     "stretch: parameters follow": constants(moves, FOLLOWING=0, FOLLOWING_WITHOUT_ROWS=0),
     "jumps: all": constants(visit, _evolved=lambda ladder, elite, *_: elite),
     **each_of("jump", jumps.JUMPS),

@@ -25,6 +25,9 @@ from regretcheck import (
     replay,
 )
 from regretcheck.algorithms import weighted_average
+from regretcheck.verification.budget import Budget
+from regretcheck.verification.search.adversary import Adversary
+from regretcheck.verification.search.space import Point
 
 
 def test_a_lost_log_n_is_refuted_at_the_first_n_that_fails():
@@ -110,11 +113,30 @@ def test_parameters_that_name_rounds_find_a_short_block():
     assert check(claim, shrink=False).verdict == "refuted"
 
 
+def test_a_stretch_keeps_the_block_that_parameters_name():
+    where = {"a": EachRound(Interval(-1, 1)), "r": Integers(1, "T"), "s": Integers(1, "T")}
+    moves = Adversary(Claim("sum(a*[t >= r]*[t <= s]) <= T", where=where), 0, Budget(1)).ladders[0].moves
+    rows, given = np.zeros((20, 1)), np.zeros(2)
+    rows[10:15], given[moves.space.marks] = 1, (2 * 10.5 / 20 - 1, 2 * 14.5 / 20 - 1)
+    longer = [moves.stretched(Point(given, rows), 1000) for _ in range(20)]
+    named = [(np.flatnonzero(x.rows).tolist(), ((x.given + 1) / 2 * 1000).astype(int)) for x in longer]
+    assert any(block == [*range(r, s + 1)] and len(block) == 5 for block, (r, s) in named)
+
+
 EQUATIONS = {
     "once": ("x*y <= 2.2", "x + y == 3", {"x": Reals(), "y": Reals()}, "2.25"),
     "a product": ("1 - x - y <= -2.5", "x*y == 3", {"x": Positive(), "y": Positive()}, None),
     "each round": ("sum(dot(z, z)) <= 0.7*T", "sum_i(z) == 6/7", {"z": EachRound(Box(0, 1, 3))}, "36/49*T"),
     "at the end": ("sum(g^2) <= 2.01", "sum(g) == 1/7", {"g": EachRound(Interval(-1, 1)), "T": 3}, "2 + 1/49"),
+    "a root": ("y - x <= 0.24", "y == sqrt(x)", {"x": Positive(), "y": Reals()}, "1/4"),
+    "a circle": ("x + y <= 7.07", "x^2 + y^2 == 25", {"x": Reals(), "y": Reals()}, "5*sqrt(2)"),
+    "a 1-norm": ("1/dot(x, x) <= 2.99", "sum_i(abs(x)) == 1", {"x": Reals(3)}, "3"),
+    "a sphere in each round": (
+        "sum(sum_i(g))/(G*T) <= 1.73",
+        "norm(g) == G",
+        {"g": EachRound(Reals(3)), "G": Positive()},
+        "sqrt(3)",
+    ),
 }
 
 
@@ -125,6 +147,18 @@ def test_an_equation_is_solved_for_a_variable(name):
     assert check(claim, effort="quick").verdict == "refuted"
     held = check(claim.bound(true_bound or "1 - 2*sqrt(3)"), effort="quick")
     assert held.verdict in ("survived", "proved") and held.evidence.closeness.merit > -1e-3
+
+
+@pytest.mark.parametrize("statement", ["x*y >= -5", "x*y <= 5"])
+def test_neither_of_two_lines_is_hidden(statement):
+    claim = Claim(statement, assume="x^2 == y^2", where={"x": Reals(), "y": Reals()})
+    assert check(claim, effort="quick").verdict == "refuted"
+
+
+def test_a_root_is_not_equal_to_a_negative_number():
+    claim = Claim("y >= 0", assume="sqrt(x) == y", where={"x": Interval(1, 2), "y": Reals()})
+    result = check(claim, effort="quick")
+    assert result.ok and result.inputs["y"] > 0
 
 
 @pytest.mark.parametrize("T", [2, 5, 7, 11])
@@ -167,15 +201,13 @@ def test_beside_a_narrow_counterexample_there_is_a_plain_and_wide_one():
     assert result.widest.finding.ratio > 1.001 and " x " in dict(result.rows())["widest"]
 
 
-# With y = 1 and x = 0 the ratio is 1 at every horizon. With y = 0 and x = 1 it is T/30000.
-HIDDEN = Claim("sum(x^2) + y <= 30000*max(x^2) + y", where={"x": EachRound(Interval(-1, 1)), "y": Positive()})
-
-
 def test_a_rising_run_is_followed_behind_a_flat_worst_case():
-    result = check(HIDDEN, shrink=False)
-    assert result.verdict == "refuted" and result.sizes["T"] > 30000
+    # The theorem has T in place of 5000. As lam falls the ratio tends to 1 at every horizon.
+    result = check(catalogue("clipped-ridge-dim").bound("M^2*d*log(1 + 5000*B^2/(d*lam))"), shrink=False)
+    assert result.verdict == "refuted" and result.sizes["T"] > 5000
 
 
 def test_a_side_that_is_undefined_only_on_a_long_run_is_noticed():
-    result = check(HIDDEN.bound("(10^5 + sqrt(50000 - T))*max(x^2) + y"))
+    statement = "sum(x^2) + y <= (10^5 + sqrt(50000 - T))*max(x^2) + y"
+    result = check(Claim(statement, where={"x": EachRound(Interval(-1, 1)), "y": Positive()}))
     assert result.verdict == "undecided" and "undefined" in result.reason and result.sizes["T"] > 50000

@@ -17,7 +17,7 @@ from regretcheck.verification.search.moves import FILLS
 from regretcheck.verification.search.risers import HORIZONS, risers
 from regretcheck.verification.search.sizes import MAX_SEARCHED_ROUNDS, round_size
 from regretcheck.verification.search.space import Point
-from regretcheck.verification.search.visit import glance, visit
+from regretcheck.verification.search.visit import glance, plainest_stretch, visit
 from regretcheck.verification.shrinking.patterns import has_pattern, patterned, plainer, plainer_rounds
 
 from .audit import Auditor
@@ -139,25 +139,34 @@ class Leads:
         yield from self._polished(ladder, sorted(table)[-FEWEST:] if self.always else [])
         while len(table) >= FEWEST and self._affordable() and (step := self._next_horizon(ladder, table)):
             T, expected = step
-            last = table[max(table)][1]
-            self.budget.report(f"following the ratio to T = {T}")
-            plain = last if has_pattern(last.rows) else plainer_rounds(ladder, last, last.merit - ROW_LOSS)
-            guests = [plain, *ladder.feasible(len(last.rows))]
-            rung = glance(ladder, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
-            short = rung.merit < min(0, expected - SHORTFALL * (expected - last.merit)) or self.always
-            dearest = DEAREST_VISIT if expected > 0 else DEAR_VISIT
-            if short and ladder.least_work(T) < dearest * self.budget.total:
-                visit(ladder, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
-            if rung.merit > 0 and not self.always:  # so that one run in Arb gives a witness that is fit to show
-                rung.points[0] = _plain(ladder, rung.points[0])
+            is_telling = self._followed(ladder, table[max(table)][1], T, expected)
             yield ladder, T
-            if not ladder.feasible(T):
+            if not (is_telling and ladder.feasible(T)):
                 break
-            table[T] = ladder, rung.points[0]
+            table[T] = ladder, ladder.rungs[T].points[0]
         yield from self._polished(ladder, sorted(table)[-2 : -FITTED - 1 : -1] if self.always else [])
         for T in table.keys() - swept:  # as the closest approach, a long run would take longer to certify than to find
             if self._longest(ladder, CLOSEST_IN_ARB) < T:
                 ladder.rungs[T].points = []
+
+    def _followed(self, ladder: Ladder, last: Point, T: int, expected: float) -> bool:
+        """Search from the last worst case. It tells nothing if mere stretching has lost ground."""
+        self.budget.report(f"following the ratio to T = {T}")
+        plain = last if has_pattern(last.rows) else plainer_rounds(ladder, last, last.merit - ROW_LOSS)
+        guests = [plain, *ladder.feasible(len(last.rows))]
+        rung = glance(ladder, T, GLANCE_SHARE * self.budget.total, guests, self.budget.out_of_time)
+        if expected > 0 >= rung.merit:
+            # The bound on rounding grows as T^2. A run that does what the fit foretold is no noise, so Arb is asked.
+            batch = ladder.batch([plainest_stretch(plain, T)])
+            rung.points = best_distinct([*batch.points(batch.scores()), *rung.points])
+        short = rung.merit < min(0, expected - SHORTFALL * (expected - last.merit)) or self.always
+        dearest = DEAREST_VISIT if expected > 0 else DEAR_VISIT
+        climbs = short and ladder.least_work(T) < dearest * self.budget.total
+        if climbs:
+            visit(ladder, T, VISIT_SHARE * self.budget.total, guests, self.budget.out_of_time)
+        if rung.merit > 0 and not self.always:  # so that one run in Arb gives a witness that is fit to show
+            rung.points[0] = _plain(ladder, rung.points[0])
+        return climbs or self.always or rung.merit >= last.merit
 
     def _polished(self, ladder: Ladder, horizons: list[int]) -> Visits:
         """A row that lags behind its neighbours would bend the fit."""

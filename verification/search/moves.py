@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .dice import Dice
 from .jumps import JUMPS, NUDGES, Block, by_ends
 from .scripts import Script
 from .space import Point, Space
-from .stretches import STRETCHES, by_zones
+from .stretches import PERIODS, STRETCHES, by_zones, resampled
 
 # A good parameter is often at a distance from its end that falls as a power of T.
 FOLLOWING, FOLLOWING_WITHOUT_ROWS = 0.25, 0.8  # the chance that a stretch moves the parameters so
@@ -21,6 +22,7 @@ NUDGING = 0.25  # the chance that a child has other parameters
 ONLY_NUDGING = 0.6  # and then, that it has the same sequence
 NUDGED_SHARES = (0, 0.3, 1)  # of the parameters, beside one that always is
 MARKING = 0.3  # the chance of a block whose ends the parameters name, where some do name rounds
+KEEPING_MARKS = 0.7  # the chance that a stretch keeps those rounds apart from the rest
 REZONING = 0.23  # the chance that the zones of a sequence are resized, in place of a jump
 
 FILLS = (None, 0, 0, 1, -1)  # for the entries that a larger dimension adds; None copies old ones
@@ -40,18 +42,36 @@ class Moves:
     def _marked(self, point: Point) -> Point:
         """One round in a block and its opposite elsewhere. The parameters that name a round go to the block's ends."""
         dice, marks, T = self.dice, self.space.marks, len(point.rows)
-        inside = point.rows[int(np.clip((point.given[dice.choice(marks)] + 1) / 2 * T, 0, T - 1))]
+        inside = point.rows[dice.choice(self._named_rounds(point))]
         given, rows, (first, last) = point.given.copy(), np.tile(-inside, (T, 1)), dice.span(T)
         rows[first:last] = inside
         ends = np.resize(dice.sample((first + 0.5, last - 0.5), 2), len(marks))
         given[marks] = 2 * ends / T - 1
         return Point(given, rows)
 
+    def _named_rounds(self, point: Point) -> list[int]:
+        T = len(point.rows)
+        return np.clip((point.given[self.space.marks] + 1) / 2 * T, 0, T - 1).astype(int).tolist()
+
+    def _between_marks(self, point: Point, T: int) -> Point | None:
+        """One zone between the rounds that parameters name takes all the change, and they go on naming those."""
+        rows, named, added = point.rows, np.array(self._named_rounds(point)), T - len(point.rows)
+        zones = [(first, last) for first, last in pairwise(sorted({0, *named, len(rows)})) if last - first + added > 0]
+        if not zones:
+            return None
+        first, last = self.dice.choice(zones)
+        zone = resampled(rows[first:last], last - first + added, self.dice.choice(PERIODS))
+        given = point.given.copy()
+        given[self.space.marks] = 2 * (named + added * (named >= last) + 0.5) / T - 1
+        return Point(given, np.concatenate([rows[:first], zone, rows[last:]]))
+
     def stretched(self, point: Point, T: int) -> Point:
         """The point at another horizon, or with its zones resized at the same one."""
         dice, given, rows = self.dice, point.given, point.rows
         if len(rows) == T:
             return Point(given, by_zones(dice, rows, T))
+        if self.space.marks and dice.chance(KEEPING_MARKS) and (longer := self._between_marks(point, T)):
+            return longer
         if dice.chance(FOLLOWING if rows.size else FOLLOWING_WITHOUT_ROWS):
             given = by_ends(given, (len(rows) / T) ** dice.choice(FOLLOWED_POWERS))
         return Point(given, dice.pick(STRETCHES)(dice, rows, T) if rows.size else np.empty((T, 0)))

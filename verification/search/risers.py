@@ -12,7 +12,7 @@ from regretcheck.verification.floats.kernel import LANES
 
 from .ladder import Ladder
 from .space import Point
-from .stretches import resampled
+from .visit import plainest_stretch
 
 STEP = 4
 HORIZONS = tuple(64 * STEP**k for k in range(7))  # by the first, a run has mostly settled into its law
@@ -54,7 +54,7 @@ def _lengthened(ladder: Ladder, runs: Sequence[Point], T: int) -> list[Point]:
     options = []
     for run in runs:
         repeated = run.rows.take(np.arange(T), axis=0, mode="wrap")
-        options += [Point(run.given, repeated), Point(run.given, resampled(run.rows, T, 2))]
+        options += [Point(run.given, repeated), plainest_stretch(run, T)]
         options += [ladder.moves.stretched(run, T) for _ in range(LENGTHENINGS - 2)]
     scored = _scored(ladder, options)
     return [max(scored[k : k + LENGTHENINGS], key=_ratio) for k in range(0, len(scored), LENGTHENINGS)]

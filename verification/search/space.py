@@ -78,7 +78,7 @@ class Space:
             for hypothesis, narrowed in zip(program.hypotheses, built_in, strict=True)
             if narrowed or not self.equations.solve(hypothesis)
         ]
-        self.hypotheses += self._within_domains()
+        self.hypotheses += [*self.equations.conditions, *self._within_domains()]
         # A claim on every round has one more coordinate: the first round that the search looks at.
         widths = [int(program.goal.each_round), 0]
         for part in self.parts:

@@ -63,11 +63,15 @@ def glance(ladder: Ladder, T: int, work: float, guests: Sequence[Point], stop: S
     rung, moves = ladder.rungs.setdefault(T, Rung()), max(FEWEST_GROUPS * LANES, int(work / ladder.proposal_cost(T)))
     brood = min(ladder.most_lanes(T), max(FEWEST_GROUPS * LANES, moves // 2))
     # The plainest stretch goes first, so that it stays among equals.
-    starts = [Point(guests[0].given, resampled(guests[0].rows, T, 2))]
+    starts = [plainest_stretch(guests[0], T)]
     starts += [ladder.moves.stretched(guests[k % len(guests)], T) for k in range(brood - 1)]
     if elite := best_distinct([*_scored(ladder, T, {"stretched": starts})["stretched"], *rung.points]):
         rung.points = elite if elite[0].merit > 0 else _evolved(ladder, elite, moves - brood, stop)
     return rung
+
+
+def plainest_stretch(point: Point, T: int) -> Point:
+    return Point(point.given, resampled(point.rows, T, period=2))
 
 
 def _families(ladder: Ladder, T: int, moves: int, guests: Sequence[Point]) -> dict[str, list[Point]]:

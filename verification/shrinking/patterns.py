@@ -8,8 +8,7 @@ from regretcheck.verification.budget import MILLISECOND
 from regretcheck.verification.floats.kernel import LANES
 from regretcheck.verification.search.ladder import Ladder, best_distinct
 from regretcheck.verification.search.space import Part, Point
-from regretcheck.verification.search.stretches import resampled
-from regretcheck.verification.search.visit import PARENT_GREED
+from regretcheck.verification.search.visit import PARENT_GREED, plainest_stretch
 
 WORK = 100 * MILLISECOND  # for one parameter, and for all passes over the rounds
 MODERATE = (0.5, 0.65, 0.8)  # coordinates that stand for about 1, 10 and 300
@@ -119,7 +118,7 @@ def patterned(ladder: Ladder, T: int, source: Point) -> Point | None:
     """The best point of this horizon that a short search finds among those with a pattern."""
     moves, dice = ladder.moves, ladder.moves.dice
     brood = min(BROOD, ladder.most_lanes(T))
-    stretched = Point(source.given, resampled(source.rows, T, 2))
+    stretched = plainest_stretch(source, T)
     fresh = [moves.fresh(T) for _ in range(brood)]
     sequences = [*_repeats(stretched.rows), *(point.rows for point in fresh)]
     children = [*(Point(source.given, rows) for rows in sequences), *fresh]
