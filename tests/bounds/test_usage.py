@@ -131,7 +131,8 @@ def test_sizes_at_which_the_statement_has_no_entry_are_no_instance():
 @pytest.mark.parametrize(
     ("text", "least"), [("tanh(x) == 1", 100), ("log(1 + exp(-x)) <= 0", 1000), ("1 + exp(-x^2) <= 1", 50)]
 )
-def test_small_or_close_sides_hide_nothing(text, least):
+def test_small_or_close_sides_hide_nothing(text, least, monkeypatch):
+    monkeypatch.setattr("regretcheck.verification.deciding.proving.PROOF_WORK", 1)  # all of it is spent, in vain
     claim = Claim(text, where={"x": Reals()}, assume=f"x >= {least}")
     assert quick(claim).verdict == evaluate(claim, {"x": least}).verdict == prove(claim).verdict == "refuted"
 
