@@ -7,15 +7,15 @@ from unittest.mock import patch
 from flint import ctx
 
 from regretcheck.verification.budget import Budget, Exhausted
-from regretcheck.verification.prover import obligations
-from regretcheck.verification.prover.algebra import Algebra
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.intervals import Interval, taylor
+from regretcheck.verification.prover.algebra.regions import ANY, Fact, Region
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.execution import Line, Obligation
-from regretcheck.verification.prover.goals import Goal, Level, any_succeeds
-from regretcheck.verification.prover.hints import Hints
-from regretcheck.verification.prover.intervals import Interval, taylor
-from regretcheck.verification.prover.regions import ANY, Fact, Region
-from regretcheck.verification.prover.rules import Prover
+from regretcheck.verification.prover.kernel.cases import Line, Obligation
+from regretcheck.verification.prover.tactics import settling
+from regretcheck.verification.prover.tactics.goals import Goal, Level, any_succeeds
+from regretcheck.verification.prover.tactics.hints import Hints
+from regretcheck.verification.prover.tactics.signs import Prover
 
 from .readings import ALLOWED, Graph, Terms, links
 
@@ -30,7 +30,7 @@ def nothing(*_):
 @contextmanager
 def no_hunt():
     with (
-        patch.multiple(obligations, suspects=nothing, plain_points=nothing, LEVELS=(LEVEL,)),
+        patch.multiple(settling, suspects=nothing, plain_points=nothing, LEVELS=(LEVEL,)),
         patch.object(Hints, "seen", nothing),
     ):
         yield
@@ -58,7 +58,7 @@ class Blind:
         if call.func.id == "run":
             return self.run()
         try:
-            with ctx.workprec(obligations.BITS):
+            with ctx.workprec(settling.BITS):
                 self._set_up()
                 for option in call.keywords:
                     hints = [self.terms.read(x) for x in option.value.elts]
@@ -102,7 +102,7 @@ class Blind:
         goals = [line(link, False) for link in self.statement]
         obligation = Obligation({node: name.rstrip("_") for name, node in graph.inputs.items()}, hypotheses, goals)
         with no_hunt():
-            return obligations.settle(obligation, Budget(SECONDS), lambda _: False).status in ("holds", "infeasible")
+            return settling.settle(obligation, Budget(SECONDS), lambda _: False).status in ("holds", "infeasible")
 
     # Signs
 

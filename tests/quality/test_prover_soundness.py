@@ -7,7 +7,8 @@ import pytest
 
 from regretcheck.claims.typed import formula_claim
 from regretcheck.verification.budget import Budget
-from regretcheck.verification.prover import claims, hints, obligations
+from regretcheck.verification.prover import claims
+from regretcheck.verification.prover.tactics import hints, settling
 
 # Each is at least 0 for u in its range, and 0 at u = 0.
 GAPS = [
@@ -64,8 +65,8 @@ def blind(monkeypatch):
     """With no sample to warn it and no hunt, only the rules stand between the prover and a false proof."""
     monkeypatch.setattr(hints.Hints, "seen", lambda *_: iter(()))
     monkeypatch.setattr(hints.Hints, "promise", lambda self, *_: self.rng.choice(["tight", "slack"]))
-    monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
-    monkeypatch.setattr(obligations, "plain_points", lambda *_: iter(()))
+    monkeypatch.setattr(settling, "suspects", lambda *_: iter(()))
+    monkeypatch.setattr(settling, "plain_points", lambda *_: iter(()))
 
 
 TRAPS = [

@@ -26,10 +26,10 @@ from regretcheck.verification.tracing.programs import traced, tracer
 from regretcheck.verification.witness import Witness
 
 from .errors import GiveUp
-from .execution import Obligation
 from .induction import PER_NODE, Induction
-from .obligations import Settled, Values, settle, shortened
-from .rounds import Frame, Rounds, conditions, has_rounds, of_stage
+from .kernel.cases import Obligation
+from .kernel.rounds import Frame, Rounds, conditions, has_rounds, of_stage
+from .tactics.settling import Settled, Values, settle, shortened
 
 MAX_CASES, MAX_INPUTS, MAX_OPERATIONS = 12, 40, 1500
 # The most seconds of work that a check spends on a claim with no sizes, on an identity, and on any other.

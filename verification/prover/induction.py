@@ -30,10 +30,10 @@ from regretcheck.verification.tracing import formulas
 from regretcheck.verification.tracing.tracer import Tracer
 
 from .errors import GiveUp
-from .execution import Line, Obligation
-from .obligations import Settled, settle, shortened
-from .points import Values, is_false, truths
-from .rounds import Frame, Rounds, of_stage
+from .kernel.cases import Line, Obligation
+from .kernel.rounds import Frame, Rounds, of_stage
+from .tactics.points import Values, is_false, truths
+from .tactics.settling import Settled, settle, shortened
 
 MAX_CORNERS = 16
 PER_NODE = 30 * MICROSECOND  # for tracing

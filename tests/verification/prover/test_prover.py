@@ -10,7 +10,8 @@ from regretcheck import InputError, replay
 from regretcheck.calls.proving import prove
 from regretcheck.claims.typed import formula_claim
 from regretcheck.verification.budget import Budget
-from regretcheck.verification.prover import claims, obligations
+from regretcheck.verification.prover import claims
+from regretcheck.verification.prover.tactics import settling
 from regretcheck.verification.tracing.programs import traced
 
 
@@ -154,10 +155,10 @@ def test_a_claim_declared_false_never_exits_0(statement, verdict, cli, write):
     ],
 )
 def test_a_plain_point_reaches_the_certifier_however_close_the_sides(line, end, monkeypatch):
-    monkeypatch.setattr(obligations, "suspects", lambda *_: iter(()))
+    monkeypatch.setattr(settling, "suspects", lambda *_: iter(()))
     work = Budget(1)
     obligation = claims.FixedSizes(traced(formula_claim(*stated(line)), {}, dense=False), {}, work).obligation
-    assert obligations.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "violated"
+    assert settling.settle(obligation, work, lambda values: [*values.values()] == [end]).status == "violated"
 
 
 def test_sympy_relations_are_accepted():

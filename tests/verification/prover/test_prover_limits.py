@@ -14,10 +14,11 @@ from flint import fmpq
 from regretcheck.claims.typed import formula_claim
 from regretcheck.verification import budget
 from regretcheck.verification.budget import Budget, Exhausted
-from regretcheck.verification.prover import claims, smt, terms, z3_client
-from regretcheck.verification.prover.algebra import Algebra
+from regretcheck.verification.prover import claims
+from regretcheck.verification.prover.algebra import smt, terms, z3_client
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.z3_client import Query, ask
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.z3_client import Query, ask
 
 
 def query(text, wanted=(), processor=math.inf, wall=math.inf):

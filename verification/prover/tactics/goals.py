@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .errors import GiveUp
-from .regions import Region
-from .terms import Term
+from regretcheck.verification.prover.algebra.regions import Region
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
 
 
 class Level(NamedTuple):

@@ -13,7 +13,7 @@ from flint import arb, fmpq
 
 from regretcheck.verification.budget import MICROSECOND, SECOND
 
-from .algebra import MAX_ROOT, Algebra
+from .functions import MAX_ROOT, Algebra
 from .intervals import OnBox
 from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact, Region
 from .terms import Term

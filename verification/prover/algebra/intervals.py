@@ -8,7 +8,7 @@ from flint import arb, arb_series, ctx, fmpq
 
 from regretcheck.verification.budget import MICROSECOND
 
-from .algebra import Algebra
+from .functions import Algebra
 from .terms import Term, multiplied
 
 INF, ZERO, ONE, FAR = arb.pos_inf(), arb(0), arb(1), arb((1, 200))

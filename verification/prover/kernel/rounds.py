@@ -10,9 +10,9 @@ from regretcheck.verification.graph.domains import Comparison, Input
 from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.program import Program
+from regretcheck.verification.prover.errors import GiveUp
 
-from .errors import GiveUp
-from .execution import Line
+from .cases import Line
 
 MAX_NODES, MAX_CHOICES = 4000, 16
 type Frame = dict[Node, Node]  # what stands for each input, state and `last`

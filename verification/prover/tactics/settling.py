@@ -14,18 +14,18 @@ from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.graph.nodes import needed
 from regretcheck.verification.graph.numbers import Special, rational
 from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.regions import NULL, Region
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.kernel.cases import SIGNS, Case, Line, Obligation
 from regretcheck.verification.status import Status
 
-from .algebra import Algebra
-from .errors import GiveUp
-from .execution import SIGNS, Case, Line, Obligation
 from .goals import Level
 from .hints import Point
 from .hunt import suspects
 from .points import BITS, Values, plain_points
-from .regions import NULL, Region
-from .rules import Prover
-from .terms import Term
+from .signs import Prover
 
 LEVELS = (
     Level(1.5, 4, 80, 40_000),

@@ -5,14 +5,25 @@ from functools import partial
 
 from flint import ctx
 
-from .algebra import Algebra
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.intervals import OnBox
+from regretcheck.verification.prover.algebra.regions import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    NULL,
+    POSITIVE,
+    Fact,
+    Region,
+    scaled,
+)
+from regretcheck.verification.prover.algebra.smt import Solver
+from regretcheck.verification.prover.algebra.terms import Term
+
 from .calculus import Calculus
 from .goals import Goal, Level, any_succeeds
 from .hints import Hints
-from .intervals import OnBox
-from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact, Region, scaled
-from .smt import Solver
-from .terms import Term
 
 
 class Prover:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpz, fmpz_mat
 
 from regretcheck.verification.budget import Budget
+from regretcheck.verification.prover.errors import GiveUp
 
-from .errors import GiveUp
 from .terms import GENERATORS, MAX_ATOMS, RING, Term
 
 MAX_ROOT, MAX_MULTIPLE = 12, 24  # past these, powers stay inside exp, so that degrees stay low

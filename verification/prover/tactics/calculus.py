@@ -7,14 +7,15 @@ from typing import Protocol
 
 from flint import arb, fmpq
 
-from .algebra import Algebra
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.intervals import Box, Interval, OnBox
+from regretcheck.verification.prover.algebra.regions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, linear
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
+
 from .boxes import Cover, Zero, cut
-from .errors import GiveUp
 from .goals import Goal, Level, any_succeeds
 from .hints import Hints, nearby
-from .intervals import Box, Interval, OnBox
-from .regions import ANY, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, linear
-from .terms import Term
 
 MAX_ORDER = 24  # of a zero
 _KINDS = {"tight", "slack"}  # f is 0 at the point that an argument starts from, or it is not

@@ -14,12 +14,11 @@ from flint import arb, fmpq
 
 from regretcheck.verification.budget import MICROSECOND
 from regretcheck.verification.graph.numbers import rational
-
-from .algebra import Algebra
-from .errors import GiveUp
-from .intervals import LINE, Interval, function
-from .regions import Region
-from .terms import Term
+from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.intervals import LINE, Interval, function
+from regretcheck.verification.prover.algebra.regions import Region
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
 
 SAMPLES = 20
 TINY = arb((1, -300))

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from flint import arb
 
 from regretcheck.verification.budget import MICROSECOND
-
-from .intervals import LINE, ONE, ZERO, Box, Interval, OnBox, taylor
-from .regions import Region
-from .terms import Term
+from regretcheck.verification.prover.algebra.intervals import LINE, ONE, ZERO, Box, Interval, OnBox, taylor
+from regretcheck.verification.prover.algebra.regions import Region
+from regretcheck.verification.prover.algebra.terms import Term
 
 ORDER = 8  # of the Taylor expansions
 MAX_SPLITS, FARTHEST = 260, arb((1, 9000))

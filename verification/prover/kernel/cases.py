@@ -11,11 +11,19 @@ from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Ba
 from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.numbers import NO_VALUE, Special
 from regretcheck.verification.graph.ops import Op
-
-from .errors import GiveUp
-from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Region, scaled
-from .rules import Prover
-from .terms import Term
+from regretcheck.verification.prover.algebra.regions import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    NULL,
+    POSITIVE,
+    Region,
+    scaled,
+)
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.tactics.signs import Prover
 
 Value = Term | Special
 SIGNS = {"<": POSITIVE, "<=": NONNEGATIVE, "==": NULL, "!=": NONZERO}  # of the larger side less the smaller

@@ -11,8 +11,7 @@ from typing import Any, Protocol
 from flint import fmpq, fmpq_mpoly_ctx
 
 from regretcheck.verification.budget import MICROSECOND, Budget
-
-from .errors import GiveUp
+from regretcheck.verification.prover.errors import GiveUp
 
 MAX_ATOMS, MAX_PRODUCT, MAX_DEGREE, MAX_BITS = 128, 200_000, 2048, 100_000
 # Nothing can interrupt FLINT, so it gets no polynomial on which it may take seconds. A factorisation in three

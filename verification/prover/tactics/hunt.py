@@ -6,12 +6,13 @@ from itertools import islice, product
 
 from flint import arb, arb_mat, fmpq
 
+from regretcheck.verification.prover.algebra.regions import ANY, NEGATIVE, POSITIVE, Fact, Region
+from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.errors import GiveUp
+
 from .boxes import Cover, cut
-from .errors import GiveUp
 from .hints import Point, nearby
-from .regions import ANY, NEGATIVE, POSITIVE, Fact, Region
-from .rules import Prover
-from .terms import Term
+from .signs import Prover
 
 DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 55, 70)  # powers of 1/10
 MAX_DOUBTFUL = 2  # each may take the certifier to its highest precision

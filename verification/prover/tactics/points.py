@@ -10,9 +10,8 @@ from regretcheck.verification.certifier.arithmetic import UNDEFINED, Balls, Numb
 from regretcheck.verification.graph.domains import Comparison
 from regretcheck.verification.graph.nodes import Node, needed
 from regretcheck.verification.graph.ops import Op
-
-from .errors import GiveUp
-from .execution import Line, Obligation
+from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.kernel.cases import Line, Obligation
 
 BITS = 640
 SMALL = tuple(map(fmpq, (1, 2, 0, -1, 3, -2, "1/2")))

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .algebra import Algebra
+from .functions import Algebra
 from .intervals import LINE, Interval, OnBox
 from .terms import Term
 

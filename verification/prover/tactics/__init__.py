@@ -1,0 +1,1 @@
+"""Tactics look for proofs of statements on numbers. They are not trusted: the kernel checks what they find."""
