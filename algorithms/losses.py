@@ -10,6 +10,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from .known import known
+
 
 class Loss(Protocol):
     def __call__(self, w: Array) -> Array: ...
@@ -23,9 +25,11 @@ class Squared(NamedTuple):
     a: Array
     b: Array
 
+    @known
     def __call__(self, w: Array) -> Array:
         return (self.a @ w + self.b) ** 2 / 2
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return (self.a @ w + self.b) * self.a
 
@@ -36,9 +40,11 @@ class Absolute(NamedTuple):
     a: Array
     b: Array
 
+    @known
     def __call__(self, w: Array) -> Array:
         return jnp.abs(self.a @ w + self.b)
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return jnp.where(self.a @ w + self.b < 0, -self.a, self.a)
 
@@ -49,9 +55,11 @@ class Hinge(NamedTuple):
     a: Array
     b: Array
 
+    @known
     def __call__(self, w: Array) -> Array:
         return jnp.maximum(self.a @ w + self.b, 0)
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return jnp.where(self.a @ w + self.b < 0, 0, self.a)
 
@@ -62,9 +70,11 @@ class Logistic(NamedTuple):
     a: Array
     b: Array
 
+    @known
     def __call__(self, w: Array) -> Array:
         return jax.nn.softplus(self.a @ w + self.b)
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return jax.nn.sigmoid(self.a @ w + self.b) * self.a
 
@@ -75,9 +85,11 @@ class MaxAffine(NamedTuple):
     a: Array
     b: Array
 
+    @known
     def __call__(self, w: Array) -> Array:
         return jnp.max(self.a @ w + self.b)
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return self.a[jnp.argmax(self.a @ w + self.b)]
 
@@ -93,9 +105,11 @@ class Blend(NamedTuple):
         a, b = self.a, self.b
         return [Squared(a[0], b[0]), Absolute(a[1], b[1]), Logistic(a[2], b[2]), MaxAffine(a, b)]
 
+    @known
     def __call__(self, w: Array) -> Array:
         return self.shares @ jnp.stack([part(w) for part in self.parts()])
 
+    @known
     def subgradient(self, w: Array) -> Array:
         return self.shares @ jnp.stack([part.subgradient(w) for part in self.parts()])
 

@@ -27,6 +27,7 @@ midpoint = _marker("regretcheck_midpoint")  # some number near x
 widen = _marker("regretcheck_widen")  # the true solution, within a radius of x. `bound` names who says so
 slope = _marker("regretcheck_slope")  # the derivative of such a solution, of which the radius says nothing
 played = _marker("regretcheck_played")  # a play of the learner that has this `name`
+known = _marker("regretcheck_known")  # what our function of this `name` gave on the other arguments
 
 
 def _batched(primitive: Primitive, arguments: tuple[Array, ...], axes: tuple[int | None, ...], **params: Any) -> Any:
@@ -48,6 +49,9 @@ ad.deflinear2(slope, lambda cotangent, _: [slope.bind(cotangent)])
 ad.defjvp(played, lambda tangent, _, name: tangent)
 batching.primitive_batchers[widen] = partial(_batched, widen)
 ad.primitive_jvps[widen] = _widen_derivative
+# A batch of results, or a derivative, is no longer that function's, and loses the mark.
+batching.primitive_batchers[known] = lambda arguments, axes, name: (arguments[0], axes[0])
+ad.primitive_jvps[known] = lambda arguments, tangents, name: (arguments[0], tangents[0])
 
 # Functions of the symmetric part of a matrix. Leading axes are a batch.
 

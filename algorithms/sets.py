@@ -1,10 +1,11 @@
-"""Closed convex sets, with their projections and support functions."""
+"""Closed convex sets, with their projections, their support functions, and the `farthest` points that attain those."""
 
 from typing import Any, NamedTuple, Protocol
 
 import jax.numpy as jnp
 from jax import Array, lax
 
+from .known import known
 from .numerics import approximately, divide, enclose
 
 # Bisecting the logarithm finds the multiplier's size among weights of any spread. Each Newton step doubles its digits.
@@ -28,11 +29,15 @@ class Box(NamedTuple):
     lower: Any = -jnp.inf
     upper: Any = jnp.inf
 
+    @known
     def project(self, v: Array, weights: Array | None = None) -> Array:
         return jnp.clip(v, self.lower, self.upper)
 
     def support(self, g: Array) -> Array:
         return jnp.maximum(g * self.lower, g * self.upper).sum()
+
+    def farthest(self, g: Array) -> Array:
+        return jnp.where(g > 0, self.upper, self.lower)
 
 
 class Ball(NamedTuple):
@@ -40,6 +45,7 @@ class Ball(NamedTuple):
 
     radius: Any = 1
 
+    @known
     def project(self, v: Array, weights: Array | None = None) -> Array:
         # Clipping loses no precision, however long the run. A size that is left open is no int, and may be any.
         if isinstance(size := jnp.size(v), int) and size == 1:
@@ -54,6 +60,9 @@ class Ball(NamedTuple):
 
     def support(self, g: Array) -> Array:
         return self.radius * jnp.linalg.norm(g)
+
+    def farthest(self, g: Array) -> Array:
+        return self.radius * divide(g, jnp.linalg.norm(g))
 
 
 def _multiplier(v: Array, G: Array, radius: Any) -> Array:
@@ -88,6 +97,7 @@ def _multiplier(v: Array, G: Array, radius: Any) -> Array:
 class Simplex(NamedTuple):
     """Non-negative vectors that sum to 1."""
 
+    @known
     def project(self, v: Array, weights: Array | None = None) -> Array:
         if weights is None:
             return _nearest_of_mass(v, 1)
@@ -106,6 +116,9 @@ class Simplex(NamedTuple):
 
     def support(self, g: Array) -> Array:
         return jnp.max(g)
+
+    def farthest(self, g: Array) -> Array:
+        return jnp.where(jnp.arange(g.shape[0]) == jnp.argmax(g), 1.0, 0.0)
 
 
 def _nearest_of_mass(v: Array, mass: Any) -> Array:

@@ -51,6 +51,8 @@ class Claim:
         where: more definitions: parameters, their rules, and quantities.
         assume: hypotheses, by name or as a list.
         steps: the lines of the proof in order, by name: relations on the same run, or other claims.
+        potential: for a proof, a formula or function of the names between two rounds.
+        invariant: for a proof, a relation that holds between the rounds, or a list of them.
         searched: relations on the sizes that keep the search affordable. They are no part of the theorem.
         unprojected: the learner may play outside its domain. Otherwise that makes the claim undecided.
         expected: "refuted" declares the claim false.
@@ -66,6 +68,8 @@ class Claim:
         where: Mapping[str, Any] | None = None,
         assume: Mapping[str, Any] | Sequence[Any] | str = (),
         steps: Mapping[str, Any] | None = None,
+        potential: Any = None,
+        invariant: Sequence[Any] | Any = (),
         searched: Mapping[str, Any] | Sequence[Any] | str = (),
         unprojected: bool = False,
         id: str = "",
@@ -79,6 +83,7 @@ class Claim:
         self.learner = learner
         self.hypotheses = _hypotheses(assume)
         self.steps = _steps(steps or {})
+        self.potential, self.invariants = _potential(potential), relations(invariant)
         self.searched = _hypotheses(searched)
         self.unprojected = unprojected
         # What the author gave, and so expects to be tested.
@@ -119,6 +124,8 @@ class Claim:
         new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))
         new.searched = _hypotheses(fields.pop("searched", self.searched))
         new.steps = _steps(fields.pop("steps", self.steps))
+        new.potential = _potential(fields.pop("potential", self.potential))
+        new.invariants = relations(fields.pop("invariant", self.invariants))
         vars(new).update({"id": "", "expected": "holds", "repair": "", "origin": None, "changes": ()} | fields)
         new._validate()
         return new
@@ -187,7 +194,7 @@ class Claim:
         line = self.steps[name]
         if not isinstance(line, Claim):
             title = f"A step in the proof of {self.id or self.statement}"
-            new = self._changed(("step", name), line, id=name, title=title, steps={})
+            new = self._changed(("step", name), line, id=name, title=title, steps={}, potential=None)
             new.owes_learner = False  # not every line of a proof is about the learner
             return new
         new = line.replace(id=name, expected=line.expected, repair=line.repair)
@@ -223,8 +230,17 @@ class Claim:
         lines = [self.statement, *(link for chain in self.hypotheses.values() for link in chain)]
         return lines + [line for line in self.steps.values() if steps and isinstance(line, Relation)]
 
+    def argued_by(self) -> list[str]:
+        """The names in the potential and the invariants."""
+        of_potential = [] if self.potential is None else mentions(self.potential, self.definitions)
+        return [name for invariant in self.invariants for name in invariant.names] + of_potential
+
     def reached(self, *, steps: bool = False, also: Iterable[str] = ()) -> list[str]:
-        """The defined names that those lines depend on, or the names in `also` do, in the order of definition."""
+        """The defined names that those lines depend on, or the names in `also` do, in the order of definition.
+
+        With `steps`, the potential and the invariants count too.
+        """
+        also = [*also, *self.argued_by()] if steps else also
         pending = [(name, f"'{line}'") for line in self.lines(steps=steps) for name in line.names]
         pending += [(name, "the proof") for name in also]
         seen: set[str] = set()
@@ -299,7 +315,7 @@ class Claim:
 
 
 _HINTS = {"e": f" {EULER}", "C": " For a constant that the theorem leaves unnamed, write O(...)."}
-_FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "unprojected"}
+_FIELDS = {"setting", "learner", "where", "assume", "steps", "potential", "invariant", "searched", "unprojected"}
 _FIELDS |= {"id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
 
@@ -309,6 +325,10 @@ def _statement(value: Any) -> Relation:
     if len(links) > 1 or links[0].sign == "!=":
         raise InputError(f"a claim is one inequality or identity, not {_chain(links)!r}")
     return links[0]
+
+
+def _potential(value: Any) -> Any:
+    return None if value is None else rule(value)
 
 
 def _steps(steps: Mapping[str, Any]) -> dict[str, Relation | Claim]:

@@ -34,7 +34,7 @@ def FirstOrder(domain: Domain) -> Setting:
 def OnlineLinear(domain: Domain, gradients: Domain | None = None) -> Setting:
     """Linear losses <g_t, w>, which are the worst convex ones for a first-order learner.
 
-    `regret_u` is the regret against `u`. `regret` is against the best point, or `u` if the domain
+    `regret_u` is the regret against `u`. `regret` is against `u_best`: the best point, or `u` if the domain
     is unbounded.
     """
     base = FirstOrder(domain)
@@ -46,6 +46,7 @@ def OnlineLinear(domain: Domain, gradients: Domain | None = None) -> Setting:
         total_loss=Sum("loss"),
         g_sum=Sum("g"),
         regret_u="total_loss - dot(g_sum, u)",
+        u_best=(lambda g_sum, domain: domain.farthest(-g_sum)) if bounded else "u",
         regret=(lambda total_loss, g_sum, domain: total_loss + domain.support(-g_sum)) if bounded else "regret_u",
     )
 
@@ -63,8 +64,15 @@ def StronglyConvex(domain: Domain, gradients: Domain) -> Setting:
         # The total loss is a round bowl around the mean of w_t - g_t/sigma.
         centre="sum_t(w - g/sigma) / T",
         best=lambda domain, centre: domain.project(centre),
+        u_best="best",
         regret="sum(dot(g, w) - sigma/2 * dot(w, w)) + sigma*T * dot(centre - best/2, best)",
     )
+
+
+def _best_expert(expert_losses: Any) -> Any:
+    from regretcheck.algorithms import sets  # here, because it needs JAX
+
+    return sets.Simplex().farthest(-expert_losses)
 
 
 def Experts(losses: Domain | None = None) -> Setting:
@@ -86,6 +94,7 @@ def Experts(losses: Domain | None = None) -> Setting:
         total_loss=Sum("loss"),
         expert_losses=Sum("z"),
         best_loss="min_i(expert_losses)",
+        u_best=_best_expert,
         regret="total_loss - best_loss",
         regret_u="total_loss - dot(expert_losses, u)",
     )

@@ -32,7 +32,7 @@ def Aggregating(loss_at: LossAt, forecasts: Domain | None = None) -> Setting:
         p=Play(sees="f", learns="y", within=forecasts),
         loss=lambda p, y, eta: loss_at(eta)(p, y),
         total_loss=Sum("loss"),
-        z=lambda f, y, eta: jnp.stack([loss_at(eta)(forecast, y) for forecast in f]),
+        z=lambda f, y, eta: jax.vmap(loss_at(eta), (0, None))(f, y),
         C=Sum("z"),
         C_before=StateBefore("p"),
         mix_loss=lambda prior, eta, C_before, z: (

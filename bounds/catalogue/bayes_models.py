@@ -1,6 +1,6 @@
 """The loss of Bayesian averaging is minus the log evidence, for the softmax and Gaussian models too."""
 
-import jax.numpy as jnp
+import jax
 
 from regretcheck.algorithms import gaussian_bayes, log_partition, log_sum_exp, softmax_bayes
 from regretcheck.bounds import Claim, EachRound, LogLoss, Play, Positive, Reals, Setting, Simplex, Size, Sum
@@ -16,7 +16,7 @@ bayes_softmax = Claim(
     where={
         "f": EachRound(Reals(("N", "K"))),
         "p": Play(sees="f", learns="y", within=Simplex("K")),
-        "model_loss": lambda f, y: jnp.stack([log_sum_exp(row) - row[y] for row in f]),
+        "model_loss": lambda f, y: jax.vmap(log_sum_exp)(f) - f[:, y],
     },
     id="bayes-softmax",
     title="Bayesian averaging of softmax models",

@@ -53,6 +53,8 @@ class Op(StrEnum):
 
     RUNNING = auto()  # [ADD, MAX or MIN] its operand, reduced over the rounds so far
 
+    CALL = auto()  # [the name of one of our functions] its arguments. Only a trace for the prover has it
+
     # These only move entries about.
     RESHAPE = auto()  # [shape]
     BROADCAST = auto()  # [shape]
@@ -92,8 +94,8 @@ _BINARY = {Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.POW, Op.MAX, Op.MIN, Op.AND, Op.WI
 _TERNARY = {Op.SELECT, Op.WHOLE_LOG, Op.ABOVE}
 ARITY = {op: n for n, ops in enumerate((_UNARY, _BINARY, _TERNARY), 1) for op in ops}
 ENTRYWISE = frozenset(ARITY)
-# A program gives RUNNING a state, and so no execution meets it.
-ON_ARRAYS = frozenset(Op) - LEAVES - ENTRYWISE - {Op.RUNNING}
+# A program gives RUNNING a state, and so no execution meets it. Nor does one meet CALL.
+ON_ARRAYS = frozenset(Op) - LEAVES - ENTRYWISE - {Op.RUNNING, Op.CALL}
 
 INEXACT_IN_FLOATS = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.SQUARE, Op.SQRT, Op.POW, *FUNCTIONS})
 NEVER_NEGATIVE = frozenset({Op.ABS, Op.SQUARE, Op.SQRT, Op.EXP, Op.NONNEG})

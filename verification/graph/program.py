@@ -1,4 +1,4 @@
-"""A graph at fixed sizes, back on a tape, where the search and the prover can build on it."""
+"""A graph back on a tape, where the search and the prover can build on it. Only the prover leaves sizes open."""
 
 import math
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ from .entrywise import array, each, listed
 from .frozen import Fact, Graph, Member, Operation, constant_of
 from .nodes import MAX_OPERATIONS, ROUND, Node, Nodes, Tape, Untraceable, needed
 from .ops import ENTRYWISE, IDENTITY, Op
+from .sizes import Open
 from .work import is_large
 
 CONSTANTS_SHOWN = 3
@@ -30,6 +31,7 @@ class Program:
         self.graph, self.sizes = graph, dict(graph.sizes)
         self.tape = Tape(dense=is_large(graph) if dense is None else dense)
         self.states: dict[Node, tuple[Node, Node]] = {}  # its first value, and its next
+        self.running: dict[Node, tuple[Op, Node]] = {}  # a reduction over the rounds so far, and its term
         self._running: dict[tuple[Op, Node], Node] = {}
         self._arrays: list[Nodes] = []
         for operation in graph.operations:
@@ -43,8 +45,8 @@ class Program:
         self.t: Node = self._arrays[graph.t]
         self.inputs = {member.name: self._point(member) for member in graph.inputs}
         self.regions = [self._point(member) for member in graph.regions]
-        self.plays = [self._array(k) for k in graph.plays]
-        self.named = {name: self._array(k) for name, k in graph.named}
+        self.plays = [self.array(k) for k in graph.plays]
+        self.named = {name: self.array(k) for name, k in graph.named}
         self.hypotheses = [self._comparison(fact) for fact in graph.hypotheses]
         self.goal = self._comparison(graph.goal)
         if self._is_empty(graph.goal):  # it would pass on nothing, so these sizes have no instance
@@ -53,7 +55,7 @@ class Program:
     def _replayed(self, operation: Operation) -> Nodes:
         tape, (op, positions, shape, stage, value) = self.tape, operation
         args = [self._arrays[k] for k in positions]
-        if math.prod(shape) > MAX_OPERATIONS:
+        if not any(isinstance(n, Open) for n in shape) and math.prod(shape) > MAX_OPERATIONS:
             raise Untraceable(f"an array of {math.prod(shape)} numbers is larger than the limit of {MAX_OPERATIONS}")
         match op:
             case Op.INPUT:
@@ -61,7 +63,7 @@ class Program:
             case Op.CONST:
                 return tape.constant(constant_of(value))
             case Op.SIZE:
-                return tape.constant(value)
+                return tape.size(value)
             case Op.ROUNDED:
                 return tape.rounded(*value)
             case Op.NONNEG:  # the tape proves it afresh, and may then simplify further
@@ -77,16 +79,17 @@ class Program:
             (before,) = self.tape.like([term], ROUND)
             before.nonnegative = op is Op.ADD and term.nonnegative  # by induction
             after = self._running[op, term] = each(op, before, term)
+            self.running[after] = op, term
             self.states[before] = broadcast(self.tape.constant(IDENTITY[op]), term.shape), after
         return self._running[op, term]
 
-    def _array(self, position: int) -> Nodes:
+    def array(self, position: int) -> Nodes:
         return self._arrays[position] if self.tape.dense else array(self._arrays[position])
 
     def _point(self, member: Member) -> Input:
         limits = {name: self._arrays[k] for name, k in member.limits}
-        counts = None if member.counts is None else self._array(member.counts)
-        return Input(member.name, member.domain, self._array(member.array), limits, counts)
+        counts = None if member.counts is None else self.array(member.counts)
+        return Input(member.name, member.domain, self.array(member.array), limits, counts)
 
     def _is_empty(self, fact: Fact) -> bool:
         """As the differences of a single entry are."""

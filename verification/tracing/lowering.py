@@ -202,6 +202,13 @@ def _played(x: Node, *, name: str, tape: TracingTape, **_: Any) -> Node:
     return x
 
 
+def _known(result: Node, *args: Node, name: str, tape: TracingTape, **_: Any) -> Node:
+    """No fact of the library covers an infinite argument, as the end of a box may be."""
+    if not tape.known or any(isinstance(x.core.value, Special) for x in args):
+        return result
+    return tape.record(Op.CALL, args, result.shape, (name,))
+
+
 def _slope(x: Node, **_: Any) -> Node:
     raise Untraceable("the derivative of enclose has no rigorous rule: its bound is on the solution's value alone")
 
@@ -223,5 +230,6 @@ RULES: dict[str, Callable[..., Any]] = {
     "svd": _svd,
     primitives.widen.name: _widen,
     primitives.played.name: _played,
+    primitives.known.name: _known,
     primitives.slope.name: _slope,
 }

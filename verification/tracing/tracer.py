@@ -1,7 +1,7 @@
 """A claim as one graph for every horizon, at sizes that are fixed or open."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any, cast
 
@@ -49,9 +49,9 @@ class NeedsFixedHorizon(Untraceable):
 class Tracer:
     """Follows a claim's definitions onto a tape. `sizes` has every size, and T too if the claim needs it fixed."""
 
-    def __init__(self, claim: Claim, sizes: Mapping[str, int | Open]) -> None:
+    def __init__(self, claim: Claim, sizes: Mapping[str, int | Open], *, known: bool = False) -> None:
         self.claim, self.sizes = claim, dict(sizes)
-        self.tape = TracingTape()
+        self.tape = TracingTape(known=known)
         self.T = self.tape.size(sizes["T"]) if "T" in sizes else self.tape.input()
         self.t = self.tape.input(ROUND)
         self.inputs: dict[str, Input] = {}
@@ -125,6 +125,15 @@ class Tracer:
     def value(self, name: str) -> Any:
         """A `Value`, a tree of them, or a size."""
         return self._once(name, lambda: self._define(name, self.claim.definitions[name]))
+
+    @property
+    def traced(self) -> Collection[Any]:
+        """The names that have a value by now."""
+        return self._values.keys()
+
+    def further(self, name: str, rule: Any) -> Node:
+        """A formula or function of the claim's names that is not among its definitions."""
+        return self._numbers(name, rule).nodes
 
     def _once(self, key: Any, compute: Callable[[], Any]) -> Any:
         if key not in self._values:

@@ -16,7 +16,8 @@ class Value:
 
 
 class TracingTape(Tape):
-    def __init__(self) -> None:
+    def __init__(self, *, known: bool = False) -> None:
         super().__init__(dense=True)
+        self.known = known  # whether a call of a function that the prover knows stays one operation
         self.played: list[tuple[str, Node]] = []  # plays that were made inside a function, by learner
         self.undefined_if: list[str] = []

@@ -1,10 +1,13 @@
 """A program's rounds written out, so that what is left is a plain graph on named inputs."""
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 from flint import fmpq
 
+from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.graph.domains import Comparison, Input
 from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
@@ -12,9 +15,9 @@ from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.prover.errors import GiveUp
 
-from .cases import Line
+from .cases import Line, Obligation
 
-MAX_NODES, MAX_CHOICES = 4000, 16
+MAX_NODES, MAX_CHOICES, MAX_CASES, MAX_OPERATIONS = 4000, 16, 12, 1500
 type Frame = dict[Node, Node]  # what stands for each input, state and `last`
 
 
@@ -72,6 +75,46 @@ class Rounds:
 
     def next_state(self, states: Iterable[Node], frame: Frame) -> Frame:
         return {node: self.copy(self.program.states[node][1], frame) for node in states}
+
+
+class Unrolled:
+    """A claim on all real inputs, at one value of each size. `frames` has the start, and then each round."""
+
+    def __init__(self, program: Program, sizes: dict[str, int], work: Budget) -> None:
+        if len(program.operations) > MAX_OPERATIONS:
+            raise GiveUp("the program is too large")
+        if has_rounds(program) and "T" not in sizes:
+            raise GiveUp("it runs over rounds, but has no horizon")
+        rounds, facts, goal = Rounds(program, work), conditions(program), [program.goal]
+        given = rounds.inputs(point for point in program.inputs.values() if not point.each_round)
+        given[program.T] = program.tape.constant(sizes.get("T", 1))
+        self.frames: list[Frame] = [given]
+        hypotheses, goals = (rounds.lines(of_stage(lines, START), given) for lines in (facts, goal))
+        states = [node for node in program.operations if node in program.states]
+        state = rounds.first_state(states, given)
+        for t in range(1, sizes.get("T", 0) + 1):
+            self.frames.append(frame := rounds.in_round(given, program.tape.constant(t), state, f"({t})"))
+            hypotheses += rounds.lines(of_stage(facts, ROUND), frame)
+            goals += rounds.lines(of_stage(goal, ROUND), frame)
+            state = rounds.next_state(states, frame)
+        end = dict(given)
+        for node in program.operations:
+            if node.op is Op.LAST:
+                end[node] = rounds.copy(node.args[0], self.frames[-1])
+        hypotheses += rounds.lines(of_stage(facts, END), end)
+        goals += rounds.lines(of_stage(goal, END), end)
+        self.obligation = Obligation(rounds.names, hypotheses, goals, rounds.choices)
+
+
+def every_choice(claim: Claim) -> list[dict[str, int]] | None:
+    """Every choice of the sizes, if there are only a few."""
+    ranges = dict(sorted(claim.size_ranges().items(), key=lambda item: item[0] != "T"))
+    if any(size.most is None for size in ranges.values()):
+        return None
+    options = [range(size.least, (size.most or 0) + 1) for size in ranges.values()]
+    if math.prod(map(len, options)) > MAX_CASES:
+        return None
+    return [dict(zip(ranges, values, strict=True)) for values in itertools.product(*options)]
 
 
 def _choices(point: Input) -> list[fmpq]:

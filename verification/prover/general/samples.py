@@ -1,0 +1,120 @@
+"""Small random runs of a claim. A guess that fails on one is not worth an attempt at proof."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regretcheck.verification.budget import Budget
+from regretcheck.verification.graph.domains import Input
+from regretcheck.verification.prover.kernel.expressions import NOW, ROUNDS, Expr
+from regretcheck.verification.prover.kernel.reading import labelled
+from regretcheck.verification.prover.kernel.statements import Relation, Statement
+
+from .floats import Floats
+
+POINTS, FEWEST, MORE = 64, 12, 16  # runs kept; with fewer that meet the hypotheses, so many times more are drawn
+DIMENSION, HORIZONS = 3, (4, 12)
+AT_AN_EDGE = 0.15  # the share of values put where a division or a logarithm may fail
+STILL = 4  # runs in which all that can be 0 is 0
+
+
+class Samples(Floats):
+    def __init__(self, statement: Statement, work: Budget, seed: int) -> None:
+        self.reader, self.rng = statement.reader, np.random.default_rng(seed)
+        spans = {name: span for name, span in statement.claim.definitions.items() if hasattr(span, "least")}
+        wanted = [*statement.given, *statement.hypotheses]
+        for horizon, points in ((HORIZONS[0], POINTS), *((T, POINTS * MORE) for T in HORIZONS)):
+            usual = dict.fromkeys(spans, DIMENSION) | {ROUNDS: horizon}
+            sizes = {name: min(max(n, spans[name].least), spans[name].most or n * 100) for name, n in usual.items()}
+            sizes = {name: min(n, 40) for name, n in sizes.items()}
+            super().__init__({}, sizes, points, work)
+            for point in self.reader.program.inputs.values():
+                self._draw(point)
+            self._run(statement)
+            kept = np.flatnonzero(self.where([*wanted]).reshape(-1, points).all(0))[:POINTS]
+            if len(kept) >= FEWEST:
+                break
+        self.found = len(kept)
+        super().__init__({name: x[..., kept] for name, x in self.tables.items()}, sizes, len(kept), work)
+
+    def where(self, relations: Sequence[Relation]) -> np.ndarray:
+        """The runs and rounds in which all hold at every index."""
+        mask = np.ones(self.points, bool)
+        for relation in relations:
+            fails = self.fails(relation)
+            others = tuple(self.axis(i) for i in relation.term.free - {NOW} if -self.axis(i) <= fails.ndim)
+            mask = mask & ~fails.any(others, keepdims=True)
+        return mask
+
+    def define(self, name: str, whole: Expr) -> None:
+        is_array = whole.atom and whole.atom.kind == "array"
+        body, bound = (whole.atom.args[0], list(whole.atom.bound)) if whole.atom and is_array else (whole, [])
+        self.tables[name] = self.table(body, bound)
+
+    def _run(self, statement: Statement) -> None:
+        rounds, states = self.sizes[ROUNDS], []
+        for (first, after), (state, _, _) in zip(statement.recurrences, self.reader.recurrences.values(), strict=True):
+            assert state.atom
+            name, indices = state.atom.name, [i.atom for i in state.atom.args[1:] if i.atom]
+            self.tables[name] = np.zeros((rounds + 2, *(self.length(i.sort) for i in indices), self.points))
+            states.append((self.tables[name], first.term, after.term, indices))
+        for table, first, _, indices in states:
+            table[1] -= self.table(first, indices)
+        for t in range(rounds):
+            # One next value may be read in terms of another, so each may need a second look.
+            for _ in states:
+                self.forget()
+                errors = [self.table(after, [NOW, *indices])[t] for _, _, after, indices in states]
+                if not any(np.nan_to_num(error).any() for error in errors):
+                    break
+                for (table, *_), error in zip(states, errors, strict=True):
+                    table[t + 2] -= error
+        self.forget()
+
+    def _draw(self, point: Input) -> None:
+        entries = labelled(point.name, point.nodes)
+        shape = [self.length(n) for n in point.nodes.shape]
+        rounds = [self.sizes[ROUNDS] + 2] if point.each_round else []
+        limits = {key: self(self.reader.read(node).real) for key, node in point.limits.items()}
+        x = self._values(point, (*rounds, *shape, self.points), limits)
+        if len(entries) == 1:
+            kept = [n for n, given in zip(shape, point.nodes.shape, strict=True) if given != 1]
+            self.tables[entries[0][1]] = x.reshape(*rounds, *kept, self.points)
+        else:
+            for k, (_, label) in enumerate(entries):
+                self.tables[label] = x.reshape(*rounds, -1, self.points)[..., k, :]
+
+    def _values(self, point: Input, shape: tuple[int, ...], limits: dict[str, np.ndarray]) -> np.ndarray:
+        rng, domain = self.rng, point.domain
+        scale = np.exp(rng.uniform(-1.5, 0.7, self.points))
+        edge = rng.random(shape) < AT_AN_EDGE
+        edge[..., :STILL] = True
+        lower, upper = limits.get("lower"), limits.get("upper")
+        match domain.kind:
+            case "integers":
+                assert lower is not None and upper is not None
+                return lower + limits["step"] * np.floor(rng.random(shape) * ((upper - lower) // limits["step"] + 1))
+            case "simplex":
+                x = rng.exponential(size=shape) * (1 if domain.open_lower else ~edge)
+                x[..., 0, :] += x.sum(-2) == 0
+                return x / x.sum(-2, keepdims=True)
+            case "ball":
+                x = rng.normal(size=shape)
+                length = np.minimum(rng.uniform(0.2, 1.6, x[..., :1, :].shape), 1 - 1e-15) * limits["radius"]
+                return x * length / np.linalg.norm(x, axis=-2, keepdims=True) * (np.arange(self.points) >= STILL)
+            case "matrices":
+                x = rng.normal(size=shape)
+                return (np.einsum("...ikp,...jkp->...ijp", x, x) + np.eye(shape[-2])[..., None]) * scale
+        share, far = rng.uniform(0.02, 0.98, shape), scale * rng.uniform(0.3, 2, shape)
+        if lower is None and upper is None:
+            return np.where(edge, 0, far * rng.choice([-1, 1], shape))
+        lower, upper = (upper - 2 * far if lower is None else lower), (lower + 2 * far if upper is None else upper)
+        inside = lower + share * (upper - lower) if len(limits) == 2 else (lower + upper) / 2
+        closed = [
+            end
+            for key, end, is_open in (("lower", lower, domain.open_lower), ("upper", upper, domain.open_upper))
+            if key in limits and not is_open
+        ]
+        ends = np.where(rng.random(shape) < 0.5, closed[0], closed[-1]) if closed else inside
+        can_be_zero = ((lower < 0) & (upper > 0)) | ((lower == 0) & (not domain.open_lower))
+        return np.where(edge, np.where((np.arange(self.points) < STILL) & can_be_zero, 0, ends), inside)

@@ -1,0 +1,207 @@
+"""Proving a relation from what is known, by the first of a few ways that works."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
+
+from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.kernel.expressions import NOW, ONE, ROUNDS, Atom, Expr, is_indicator, substituted, summed
+from regretcheck.verification.prover.kernel.logic import alternatives
+from regretcheck.verification.prover.kernel.statements import Relation
+
+from . import calls, geometry, matrices, totals, weights
+from .facts import Fact
+from .linear import Elimination, coefficients_among
+from .pools import on_numbers
+from .shapes import body_of, functions, inv, is_a, is_parameter, leaves, new_variable, opened, part, sorts_summed
+from .simplifier import Simplifier
+
+MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of assumptions
+
+
+class Prover(Simplifier):
+    """With `lines_only` it adds up what it was told, and neither reads the learner's steps nor uses the library."""
+
+    lines_only = False
+    _shown: dict[Relation, Fact | None]
+    _open: tuple[Relation, ...] = ()
+
+    def forget(self) -> None:
+        super().forget()
+        self._shown = {}
+
+    def copy(self) -> Self:
+        new = super().copy()
+        new._shown = {relation: fact for relation, fact in self._shown.items() if fact}
+        return new
+
+    def learn(self, fact: Fact) -> None:
+        super().learn(fact)
+        self._shown = {relation: found for relation, found in self._shown.items() if found}
+
+    def show(self, relation: Relation) -> Fact | None:
+        if not self.plausible(relation):
+            return None
+        goal = Relation(self.simplified(relation.term), relation.sign)
+        if goal not in self._shown:
+            if goal in self._open or len(self._open) >= MAX_DEPTH:
+                return None
+            before, self._open = self._open, (*self._open, goal)
+            try:
+                self._shown[goal] = next(filter(self.book.stands, self._guarded(self._ways(goal))), None)
+            finally:
+                self._open = before
+        found = self._shown[goal]
+        return found and self.restored(found, relation.term)
+
+    @staticmethod
+    def _guarded(ways: Iterator[Callable[[], Fact | None]]) -> Iterator[Fact | None]:
+        for way in ways:
+            try:
+                yield way()
+            except GiveUp:
+                continue
+
+    def _ways(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
+        term, sign = goal
+        if term == 0 and sign != ">":
+            yield self.book.added
+            return
+        if sign != "==":
+            yield lambda: self.evident(term, strict=sign == ">")
+        has_sums = any(x.kind != "value" and not is_parameter(x) or calls.is_call(x) for x in leaves(term))
+        if sign == "==" or not has_sums:
+            yield lambda: on_numbers(self, goal, self.nearby(term))
+        if all(map(is_parameter, leaves(term))) and not self.assumed:
+            return
+        has_calls = any(calls.is_call(x) and NOW in x.free for x in term.all_atoms)
+        if not self.lines_only:
+            yield lambda: self._by_rounds(goal)
+            if not has_calls or sign == "==":
+                yield from self._by_entries(goal)
+        if sign == "==":
+            yield lambda: self._both_ways(term)
+        else:
+            yield from self._by_adding(goal)
+            yield from self._by_entries(goal) if has_calls and not self.lines_only else ()
+        if len(self.assumed) < MAX_CASES:
+            yield from (lambda case=case: self.by_cases(goal, *case) for case in self._cases(term)[:1])  # type: ignore[misc]
+
+    def _both_ways(self, term: Expr) -> Fact | None:
+        above = self.show(Relation(term))
+        below = above and self.show(Relation(-term))
+        return above and below and self.by_algebra(Relation(term, "=="), [above, below], term.atoms)
+
+    def _by_entries(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
+        """Term by term. What is outside the sums may be spread over the terms by weights that add up to 1."""
+        term, sign = goal
+        for sort in sorts_summed(term):
+            body, rest = opened(term, i := new_variable(sort, term))
+            yield lambda: self._summed(goal, i, body, rest)
+            shares = [body_of(x.args[0].atom, i) * x.expr for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)]
+            for share in (*shares, *self.laws(body, i)) if rest != 0 else ():
+                yield lambda: self._summed(goal, i, body + rest * share, 0 * rest)
+
+    def _summed(self, goal: Relation, i: Atom, body: Expr, rest: Expr) -> Fact | None:
+        outside = Relation(rest, goal.sign if goal.sign == "==" else ">=")
+        if not (self.plausible(outside) and self.plausible(Relation(body, goal.sign))):
+            return None
+        entries = self.show(Relation(body, goal.sign))
+        others = entries and self.show(outside)
+        return entries and others and self.simple(self.book.added(self.book.apply("summed", entries, i.expr), others))
+
+    def _by_rounds(self, goal: Relation) -> Fact | None:
+        """Round by round, if it is made of totals up to one round."""
+        term, sign = goal
+        lasts = {x.args[1] for x in term.atoms if x.kind == "total"}
+        if len(lasts) != 1 or sign == ">" or any(sum(k for x, k in row if x.kind == "total") != 1 for row in term.terms):
+            return None
+        s = NOW if NOW not in term.free and not self.assumed else new_variable(ROUNDS, term)
+        from regretcheck.verification.prover.kernel.expressions import replaced
+
+        images = {x: substituted(x.args[0], {x.bound[0]: s.expr}) for x in term.atoms if x.kind == "total"}
+        found = self.show(Relation(replaced(term, images), sign))
+        return found and self.simple(self.book.apply("totalled", found, s.expr, *lasts))
+
+    def _by_adding(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
+        """With ever more facts to choose from."""
+        term, facts = goal.term, {}
+
+        def more(*sources: Callable[[list[Expr]], Iterator[Fact] | list[Fact]]) -> bool:
+            count = len(facts)
+            for source in sources:
+                exprs = [term, *(fact.term for fact in facts.values())]
+                for fact in source(exprs):
+                    if fact.term.free <= term.free | {NOW} and fact.term != 0:
+                        facts.setdefault(fact.relation, fact)
+            return len(facts) > count
+
+        def in_turn() -> Iterator[Callable[[], Fact | None]]:
+            chosen = list(facts.values())
+            is_coefficient = coefficients_among([term])
+            yield lambda: Elimination(self, goal, chosen, lambda x: not is_coefficient(x)).by_a_lemma()
+            yield lambda: Elimination(self, goal, chosen).by_a_lemma()
+
+        more(self._related)
+        if self.lines_only:
+            more(lambda exprs: totals.candidates(self, exprs), self._signs_of_parts, lambda exprs: geometry.squares(self, exprs))
+            yield from in_turn()
+            return
+        if more(lambda exprs: geometry.of_calls(self, exprs[:1])):
+            own = [fact for fact in facts.values() if fact.why != ""]
+            yield lambda: Elimination(self, goal, own, lambda x: any(map(calls.is_call, x.expr.all_atoms)) and x.kind != "function").by_what_is_left()
+        more(self._signs_of_parts, lambda exprs: geometry.squares(self, exprs), lambda exprs: totals.candidates(self, exprs))
+        yield from in_turn()
+        lifted = list(weights.tangents(self, [term]))
+        if more(
+            lambda exprs: weights.candidates(self, [term]),
+            lambda exprs: matrices.candidates(self, list(leaves(term))),
+            lambda exprs: geometry.of_entries(self, exprs),
+            lambda exprs: totals.candidates(self, exprs),
+        ):
+            yield from in_turn()
+        yield lambda: Elimination(self, goal, lifted, lambda x: any(x in fact.term.atoms for fact in lifted) and is_a(x, "log")).by_what_is_left()
+        if more(lambda exprs: geometry.cauchy_schwarz(self, term, exprs), lambda exprs: totals.candidates(self, exprs)):
+            chosen = list(facts.values())
+            yield lambda: Elimination(self, goal, chosen).by_a_lemma()
+
+    def _related(self, exprs: Sequence[Expr]) -> list[Fact]:
+        """The known facts that share a part with the goal, or with such a fact."""
+        stated, linked = self.stated(exprs[0] + (NOW.expr if NOW in exprs[0].free else 0 * ONE)), set(leaves(exprs[0]))
+        for _ in range(3):
+            near = [fact for fact in stated if any(x in linked and not is_parameter(x) for x in leaves(fact.term))]
+            linked.update(*(leaves(fact.term) for fact in near))
+        return near + [fact for fact in stated if all(map(is_parameter, leaves(fact.term)))]
+
+    def _signs_of_parts(self, exprs: Sequence[Expr]) -> Iterator[Fact]:
+        for x in {x: None for expr in exprs for x in (*leaves(expr), *expr.atoms) if not is_parameter(x)}:
+            yield from filter(None, [self.evident(x.expr)])
+
+    # Cases
+
+    def _cases(self, term: Expr) -> list[tuple[Expr, str]]:
+        """Where a branch in it turns, or a division in it has no value."""
+        found = []
+        for x in sorted(functions(term), key=lambda x: not is_indicator(x)):
+            if x.free <= {NOW}:
+                if is_a(x, "zero") or (is_a(x, "inv") and not self.not_zero(x.args[0])):
+                    root = x.args[0].atom
+                    found.append((root.args[0] if root and is_a(root, "sqrt") else x.args[0], "=="))
+                elif is_a(x, "positive", "abs", "max", "min"):
+                    found.append((x.args[0] - x.args[1] if len(x.args) > 1 else x.args[0], ">"))
+        return [case for case in found if self.assumed.isdisjoint(alternatives(*case))]
+
+    def by_cases(self, goal: Relation, term: Expr, sign: str) -> Fact | None:
+        found = []
+        for case in alternatives(term, sign):
+            there = self.assuming(case)
+            there._open = there._open[:-1]
+            if case.sign == "==" and case.term != term and (weak := self.evident(term)):
+                there.learn(there.by_algebra(Relation(term, ">"), [weak, there.book.apply("assumption", case)]))
+            if not (fact := there.show(goal)):
+                return None
+            found.append(fact)
+        return self.book.apply("cases", term, sign, goal, found)
+
+
+def _is_sum(expr: Expr, i: Atom) -> bool:
+    return expr.atom is not None and expr.atom.kind == "sum" and [j.sort for j in expr.atom.bound] == [i.sort]
