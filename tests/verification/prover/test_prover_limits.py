@@ -19,6 +19,7 @@ from regretcheck.verification.prover.algebra import smt, terms, z3_client
 from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.z3_client import Query, ask
 from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.tactics import solver
 
 
 def query(text, wanted=(), processor=math.inf, wall=math.inf):
@@ -95,7 +96,7 @@ def test_stalled_queries_use_up_the_allowance(monkeypatch):
     granted = []
     monkeypatch.setattr(smt, "ask", lambda query: granted.append(query.processor))
     assert claims.prove(formula_claim("x^2 + y^2 <= 1", "x^4 + y^4 == 1"), Budget(3)).verdict == "survived"
-    assert granted and sum(granted) <= 3 + smt.LEAST_PATIENCE
+    assert granted and sum(granted) <= 3 + solver.LEAST_PATIENCE
 
 
 def test_no_query_may_outlast_a_budget(monkeypatch):

@@ -38,9 +38,9 @@ class Algebra:
 
     def variable(self, name: str) -> Term:
         """The same name gives the same variable."""
-        return self._atom(Atom(name))
+        return self.atom(Atom(name))
 
-    def _atom(self, atom: Atom) -> Term:
+    def atom(self, atom: Atom) -> Term:
         if atom not in self._known:
             if len(self.atoms) == MAX_ATOMS:
                 raise GiveUp(f"there are more than {MAX_ATOMS} variables and functions of them")
@@ -86,8 +86,8 @@ class Algebra:
         if r == 0:
             return outside
         if r.num.leading_coefficient() < 0:
-            return outside / self._atom(Atom("exp", -r))
-        return outside * self._atom(Atom("exp", r))
+            return outside / self.atom(Atom("exp", -r))
+        return outside * self.atom(Atom("exp", r))
 
     def log(self, r: Term) -> Term:
         """log |r|."""
@@ -99,7 +99,7 @@ class Algebra:
             if atom and atom.arg is not None and atom.kind in ("exp", "root"):
                 total += (atom.arg if atom.kind == "exp" else self.log(atom.arg) / atom.q) * k
             else:
-                total += self._atom(Atom("log", p)) * k
+                total += self.atom(Atom("log", p)) * k
         return total
 
     def power(self, r: Term, c: fmpq) -> Term:
@@ -117,12 +117,12 @@ class Algebra:
             whole = int(e.floor())
             product *= (self._abs(p) if whole % 2 else p) ** whole
             if e.q != 1:
-                product *= self._atom(Atom("root", p, int(e.q))) ** int((e - whole).p)
+                product *= self.atom(Atom("root", p, int(e.q))) ** int((e - whole).p)
         return product
 
     def _abs(self, p: Term) -> Term:
         evident = self.evident_sign(p)
-        return p * evident[0] if evident else self._atom(Atom("root", p, 1))
+        return p * evident[0] if evident else self.atom(Atom("root", p, 1))
 
     def pi(self) -> Term:
         return self.call("atan", self.one) * 4
@@ -132,7 +132,7 @@ class Algebra:
             return self.power(r, fmpq(1, q)) if q else self.exp(r) if kind == "exp" else self.log(r)
         r = self.simplified(r)
         if kind == "floor":
-            return self._atom(Atom(kind, r)) if r.exact is None else self.number(r.exact.floor())
+            return self.atom(Atom(kind, r)) if r.exact is None else self.number(r.exact.floor())
         if r == 0:
             return self.one if kind == "cos" else r
         if r.num.leading_coefficient() < 0:  # cos is even, and the others are odd
@@ -141,17 +141,19 @@ class Algebra:
             quarters = (r * 2 / self.pi()).exact
             if quarters is not None and quarters.q == 1:
                 return self.number((0, 1, 0, -1)[(int(quarters.p) + (kind == "cos")) % 4])
-        return self._atom(Atom(kind, r))
+        return self.atom(Atom(kind, r))
 
     # Normal form
 
     def simplified(self, term: Term) -> Term:
-        """The term with the relations among its atoms used, so that most identities come out as 0."""
+        """The term with the relations among its atoms used, so that most identities come out as 0.
+
+        The result depends on the order of the atoms, but not on what was asked before: a check must find it again.
+        """
         if not self.functions(term):
             return term
         if ("simplified", term) not in self._known:
-            new = self._common_exponentials(self._low_powers(self._common_roots(term)))
-            self._known["simplified", term] = self._known["simplified", new] = new
+            self._known["simplified", term] = self._common_exponentials(self._low_powers(self._common_roots(term)))
         return self._known["simplified", term]
 
     def _common_roots(self, term: Term) -> Term:
@@ -159,7 +161,7 @@ class Algebra:
         for i, p, q in roots:
             common = math.lcm(*(n for _, other, n in roots if other == p))
             if q < common <= MAX_ROOT:
-                images[i] = self._atom(Atom("root", p, common)) ** (common // q)
+                images[i] = self.atom(Atom("root", p, common)) ** (common // q)
         return term.replaced(images)
 
     def _low_powers(self, term: Term) -> Term:
@@ -198,7 +200,7 @@ class Algebra:
         assert sum((r * n for _, r, n in relation), self.zero) == 0
         last, _, m = min(reversed(relation), key=lambda entry: abs(entry[2]))
         others = [entry for entry in relation if entry[0] != last]
-        bases = {i: self._atom(Atom("exp", r / abs(m))) for i, r, _ in others}
+        bases = {i: self.atom(Atom("exp", r / abs(m))) for i, r, _ in others}
         images = {i: base ** abs(m) for i, base in bases.items()}
         images[last] = math.prod((bases[i] ** (-n if m > 0 else n) for i, _, n in others), start=self.one)
         return self._with_atoms(term, images)

@@ -13,6 +13,7 @@ from .terms import Term, multiplied
 
 INF, ZERO, ONE, FAR = arb.pos_inf(), arb(0), arb(1), arb((1, 200))
 MINUS_INF = -INF
+BITS = 640  # of the enclosures, both when a proof is found and when it is checked
 
 
 def _down(x: arb) -> arb:

@@ -19,8 +19,8 @@ class Fact(NamedTuple):
 
 
 POSITIVE, NONNEGATIVE, NULL, NONZERO = frozenset({1}), frozenset({0, 1}), frozenset({0}), frozenset({-1, 1})
-NEGATIVE, ANY = frozenset({-1}), frozenset({-1, 0, 1})
-_WORDS = {POSITIVE: ">", NONNEGATIVE: ">=", NULL: "==", NONZERO: "!=", NEGATIVE: "<", ANY - POSITIVE: "<="}
+NEGATIVE, NONPOSITIVE, ANY = frozenset({-1}), frozenset({-1, 0}), frozenset({-1, 0, 1})
+_WORDS = {POSITIVE: ">", NONNEGATIVE: ">=", NULL: "==", NONZERO: "!=", NEGATIVE: "<", NONPOSITIVE: "<="}
 
 
 def scaled(signs: frozenset[int], way: int) -> frozenset[int]:
@@ -47,6 +47,20 @@ class Region:
         self.key = frozenset(facts)
         self.void = False  # known to be empty
         self.samples: Any = None  # kept here by `hints`
+        self._parts: dict[Fact, Region] = {}
+
+    @cached_property
+    def bare(self) -> Region:
+        """The same facts, with the solved variables free again."""
+        if not self.solved:
+            return self
+        region = Region(self.algebra, self.facts, self.parent)
+        region.solved, region.void = (), self.void
+        return region
+
+    def without(self, x: int) -> Region:
+        """With only the facts that are free of x."""
+        return Region(self.algebra, tuple(fact for fact in self.facts if x not in fact.term.variables), self)
 
     @cached_property
     def variables(self) -> list[int]:
@@ -94,6 +108,11 @@ class Region:
 
     def given(self, term: Term, signs: frozenset[int]) -> Region:
         """The part where the term is defined and has one of these signs."""
+        if (fact := Fact(term, signs)) not in self._parts:
+            self._parts[fact] = self._given(term, signs)
+        return self._parts[fact]
+
+    def _given(self, term: Term, signs: frozenset[int]) -> Region:
         term = self.unsigned(self.restricted(term))
         possible = self.signs(term)
         if self.void or possible <= signs:
@@ -118,7 +137,7 @@ class Region:
 
     def with_value(self, x: int, value: Term) -> Region:
         """The part where x equals a term that is free of x, and defined there."""
-        region = Region(self.algebra, tuple(fact for fact in self.facts if x not in fact.term.variables), self)
+        region = self.without(x)
         region.solved, region.void = (*self.solved, (x, value)), self.void
         for fact in self.facts:
             if x in fact.term.variables:

@@ -4,33 +4,31 @@ z3 sees no division, since its own is total. Each atom is a real variable, tied 
 true statements: all of them for roots, and some for the other functions. So "unsat" can be trusted.
 """
 
-import math
 from collections.abc import Iterable, Sequence
-from itertools import combinations, count, permutations
-from typing import Any
+from hashlib import sha256
+from itertools import combinations, permutations
+from math import inf
 
 from flint import arb, fmpq
 
-from regretcheck.verification.budget import MICROSECOND, SECOND
+from regretcheck.verification.budget import Budget
+from regretcheck.verification.prover.errors import GiveUp
 
 from .functions import MAX_ROOT, Algebra
 from .intervals import OnBox
-from .regions import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact, Region
+from .regions import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, NULL, POSITIVE, Fact, Region
 from .terms import Term
-from .z3_client import Query, ask
+from .z3_client import Answer, Query, ask
 
 MAX_DEGREE, MAX_MONOMIALS = 40, 400
-PER_STEP = 0.6 * MICROSECOND  # for a unit of z3's resource count
-FEWEST_STEPS = 1000  # enough to read a query
-# z3 does not count all that it does. It is stopped once it has taken so many times as long as its steps should,
-# and some seconds more, so that only a query that has stalled is ended by a clock.
-PATIENCE, LEAST_PATIENCE = 4, 0.25
-RESTART = 0.1  # seconds, for a new process after that
-_SESSIONS = count()
-_RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NULL: "=", NONZERO: "distinct", NEGATIVE: "<", ANY - POSITIVE: "<="}
+MAX_REMEMBERED = 50_000  # answers, of about 100 bytes each
+CHECKING, NO_LIMIT = -2, 0  # the session in which proofs are checked, and its number of steps
+MAX_SECONDS = 300  # for one query of a proof: ten times what the hardest search grants
+_RELATIONS = {POSITIVE: ">", NONNEGATIVE: ">=", NULL: "=", NONZERO: "distinct", NEGATIVE: "<", NONPOSITIVE: "<="}
+_unsatisfiable: set[bytes] = set()  # digests of queries, so that a proof just found is checked without a second run
 
 
-class _TooLarge(Exception):
+class TooLarge(GiveUp):
     pass
 
 
@@ -41,7 +39,7 @@ def _number(c: fmpq) -> str:
 
 def _polynomial(p: Term) -> str:
     if p.size > MAX_MONOMIALS or p.num.total_degree() > MAX_DEGREE:
-        raise _TooLarge
+        raise TooLarge("a polynomial is too large for z3")
     products = (f"(* {_number(c)}{''.join(f' g{i}' * k for i, k in powers.items())})" for c, powers in p.monomials)
     return f"(+ 0.0 {' '.join(products)})"
 
@@ -108,35 +106,32 @@ def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> It
             yield f"(or {_has(a - c, NULL)} {_has(b - d * (a - c + 1), POSITIVE)})"
 
 
-class Solver:
-    def __init__(self, algebra: Algebra) -> None:
-        self.algebra, self._session = algebra, next(_SESSIONS)
+def query(region: Region, facts: Sequence[Fact], level: int) -> str:
+    """If it is unsatisfiable, no point of the region is where the facts' terms are defined and have their signs.
 
-    def check(self, region: Region, facts: Sequence[Fact], level: int, steps: int) -> tuple[bool, Any]:
-        """Whether no point of the region is where the facts' terms are defined and have their signs.
+    Level 1 adds the order of exponentials and their tangent at 0, and level 2 all tangents.
+    """
+    atoms = sorted({i for fact in facts for i in fact.term.all_atoms})
+    lines = [_has(*fact) for fact in facts] + [_has(fact.term.denominator, NONZERO) for fact in facts]
+    lines += _axioms(region.algebra, atoms, region.enclosure, level)
+    return "".join(f"(declare-const g{i} Real)" for i in atoms) + "".join(f"(assert {line})" for line in lines)
 
-        If that is not shown, there may be a model: values of the variables, which are only a guess.
-        Level 1 adds the order of exponentials and their tangent at 0, and level 2 all tangents.
-        """
-        algebra, work = self.algebra, self.algebra.work
-        atoms = sorted({i for fact in facts for i in fact.term.all_atoms})
-        try:
-            lines = [_has(*fact) for fact in facts] + [_has(fact.term.denominator, NONZERO) for fact in facts]
-            lines += _axioms(algebra, atoms, region.enclosure, level)
-        except _TooLarge:
-            return False, None
-        text = "".join(f"(declare-const g{i} Real)" for i in atoms) + "".join(f"(assert {line})" for line in lines)
-        variables = {f"g{i}": i for i in atoms if algebra.atoms[i].arg is None}
-        left = work.limit - work.spent
-        steps = int(min(steps, max(FEWEST_STEPS, left / PER_STEP)))
-        patience = LEAST_PATIENCE + min(PATIENCE * PER_STEP * steps, left) / SECOND
-        wall = work.seconds_left if work.timed else math.inf
-        answer = ask(Query(self._session, text, list(variables), steps, patience, wall))
-        if answer is None:  # charged in full, so that the count does not depend on when it was stopped
-            work.spend_elsewhere((patience + RESTART) * SECOND, patience + RESTART)
-            return False, None
-        used = steps if answer.status == "unknown" else answer.steps
-        work.spend_elsewhere((1500 + len(text) / 2) * MICROSECOND + PER_STEP * used, answer.seconds)
-        if answer.status != "sat":
-            return answer.status == "unsat", None
-        return False, {variables[name]: fmpq(value) for name, value in answer.values.items()}
+
+def answered(question: Query) -> Answer | None:
+    answer = ask(question)
+    if answer and answer.status == "unsat":
+        if len(_unsatisfiable) >= MAX_REMEMBERED:
+            _unsatisfiable.clear()
+        _unsatisfiable.add(sha256(question.text.encode()).digest())
+    return answer
+
+
+def is_unsatisfiable(text: str, work: Budget) -> bool:
+    if sha256(text.encode()).digest() in _unsatisfiable:
+        return True
+    seconds = min(MAX_SECONDS, work.seconds_left)
+    answer = answered(Query(CHECKING, text, [], NO_LIMIT, seconds, seconds if work.timed else inf))
+    work.spend_elsewhere(0, answer.seconds if answer else seconds)
+    if answer is None:
+        work.tick()  # if the time is up, that is no fault of the proof
+    return answer is not None and answer.status == "unsat"

@@ -1,1 +1,1 @@
-"""The kernel checks proofs, which are data. It makes no choice: each step names its rule and all that the rule needs."""
+"""The kernel checks proofs, which are data. It makes no choice: each step names its rule and all that it needs."""

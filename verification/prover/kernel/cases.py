@@ -11,6 +11,7 @@ from regretcheck.verification.certifier.arithmetic import UNDEFINED, UNKNOWN, Ba
 from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.numbers import NO_VALUE, Special
 from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.regions import (
     ANY,
     NEGATIVE,
@@ -22,8 +23,9 @@ from regretcheck.verification.prover.algebra.regions import (
     scaled,
 )
 from regretcheck.verification.prover.algebra.terms import Term
-from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.tactics.signs import Prover
+from regretcheck.verification.prover.errors import GiveUp, require
+
+from .goals import Goal, empty
 
 Value = Term | Special
 SIGNS = {"<": POSITIVE, "<=": NONNEGATIVE, "==": NULL, "!=": NONZERO}  # of the larger side less the smaller
@@ -55,6 +57,32 @@ class Obligation:
     choices: Mapping[Node, Sequence[fmpq]] = field(default_factory=dict)  # all the values of a discrete input
 
 
+class Leaf(NamedTuple):
+    """What is left of the kth goal in one case."""
+
+    k: int
+    region: Region
+    gap: Term | None  # the larger side less the smaller, or None if that is no number
+    goal: Goal
+
+
+def starts(algebra: Algebra, obligation: Obligation, ask: Callable[[Goal], bool], any_maximum: bool) -> Iterator[Case]:
+    """Cases that cover the hypotheses. The obligation follows from their leaves, and the goals that `ask` affirms.
+
+    With `any_maximum`, a maximum in a goal is taken for any number, as log-sum-exp holds with any shift.
+    """
+    require(len(set(obligation.names.values())) == len(obligation.names), "two inputs have one name")
+    for case in Case(ask, obligation, Region(algebra)).assuming(obligation.hypotheses):
+        case.maxima = {} if any_maximum else None
+        yield case
+
+
+def _plainly_true(small: Value, line: Line, large: Value) -> bool:
+    """A real number is less than infinity."""
+    below = small is Special.MINUS_INFINITY and isinstance(large, Term)
+    return line.sign != "==" and (below or (large is Special.INFINITY and isinstance(small, Term)))
+
+
 class _Fork(Exception):
     def __init__(self, *parts: tuple[Term, frozenset[int]]) -> None:
         self.parts = parts
@@ -63,15 +91,15 @@ class _Fork(Exception):
 class Case:
     """The points at which some terms have given signs. Each value is exact at all of them, and `region` holds them."""
 
-    def __init__(self, prover: Prover, obligation: Obligation, region: Region) -> None:
-        self.prover, self.algebra, self.obligation, self.region = prover, prover.algebra, obligation, region
-        self.any_maximum = False  # take a maximum for any number, as log-sum-exp holds with any shift
+    def __init__(self, ask: Callable[[Goal], bool], obligation: Obligation, region: Region) -> None:
+        self.ask, self.algebra, self.obligation, self.region = ask, region.algebra, obligation, region
+        self.maxima: dict[Node, str] | None = None  # the names of those that are taken for any number
         self._signs: dict[Term, frozenset[int]] = {}
         self._values: dict[Node, Value] = {}
 
     def given(self, term: Term, signs: frozenset[int]) -> Case:
-        case = Case(self.prover, self.obligation, self.region.given(term, signs))
-        case.any_maximum = self.any_maximum
+        case = Case(self.ask, self.obligation, self.region.given(term, signs))
+        case.maxima = self.maxima
         case._signs = self._signs | {term: self._signs.get(term, ANY) & signs}
         case._values = dict(self._values) if len(case.region.solved) == len(self.region.solved) else {}
         return case
@@ -108,6 +136,17 @@ class Case:
                     continue
                 pending += [] if case.region.void else [(case, rest)]
 
+    def leaves(self) -> Iterator[Leaf]:
+        for k, line in enumerate(self.obligation.goals):
+            for case, (small, large) in self.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
+                region, signs = case.region, SIGNS[line.sign]
+                if isinstance(small, Term) and isinstance(large, Term):
+                    gap = region.restricted(large - small)
+                    if not region.signs(gap) <= signs:
+                        yield Leaf(k, region, gap, Goal(region, gap, signs))
+                elif not _plainly_true(small, line, large):
+                    yield Leaf(k, region, None, empty(region))
+
     def sides(self, line: Line) -> tuple[Value, Value]:
         return self.value(line.small), self.value(line.large)
 
@@ -120,7 +159,7 @@ class Case:
         for test in (
             lambda signs: known <= signs,
             lambda signs: known & self.region.signs(term) <= signs,
-            lambda signs: self.prover.has(self.region, term, signs | (ANY - known), 0),
+            lambda signs: self.ask(Goal(self.region, term, signs | (ANY - known))),
         ):
             for k, signs in enumerate(options):
                 if test(signs):
@@ -193,8 +232,10 @@ class Case:
                 return -a
             case Op.ABS:
                 return a * self._way(a)
-            case Op.MAX if self.any_maximum:
-                return self.region.restricted(algebra.variable(f"maximum {node.index}"))
+            case Op.MAX if self.maxima is not None:
+                name = self.maxima.setdefault(node, f"maximum {len(self.maxima)}")
+                require(name not in self.obligation.names.values(), "an input has the name of a maximum")
+                return self.region.restricted(algebra.variable(name))
             case Op.MAX | Op.MIN:
                 return a if (self._way(a - b) > 0) == (op is Op.MAX) else b
             case Op.ISNAN:

@@ -1,11 +1,12 @@
-"""What the rules of proof have in common."""
+"""What the tactics have in common."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from regretcheck.verification.prover.algebra.regions import Region
 from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
+
+SHORT = 5  # monomials
 
 
 class Level(NamedTuple):
@@ -17,13 +18,9 @@ class Level(NamedTuple):
     steps: int  # of z3
 
 
-class Goal(NamedTuple):
-    """f >= 0, or f > 0 if `strict`."""
-
-    region: Region
-    f: Term
-    strict: bool
-    depth: int
+def is_short(p: Term) -> bool:
+    """Whether a fact about it helps more than it costs."""
+    return p.size <= SHORT
 
 
 def any_succeeds(attempts: Iterator[Callable[[], bool]]) -> bool:

@@ -1,6 +1,6 @@
 """Guesses that steer the prover: sample points, and points where the sides may touch.
 
-A wrong guess can lose a proof, but never make one: the rules check all that they use.
+A wrong guess can lose a proof, but never make one: the kernel checks each step.
 """
 
 import math
@@ -136,11 +136,12 @@ class Hints:
 
     def stream(self, region: Region) -> Iterator[Point]:
         """The region's samples: first those of a region around it, then new ones, drawn only if they are asked for."""
+        region = region.bare
         if region.samples is None:
             parent = region.parent
-            while parent and parent.samples is None:
+            while parent and parent.bare.samples is None:
                 parent = parent.parent
-            inherited = [p for p in parent.samples[0] if p.inside(region)] if parent else []
+            inherited = [p for p in parent.bare.samples[0] if p.inside(region)] if parent else []
             region.samples = inherited, iter(range(0 if region.void or len(inherited) > SAMPLES / 2 else 3 * SAMPLES))
         found, draws = region.samples
         yield from list(found)
@@ -161,7 +162,7 @@ class Hints:
         if not point.inside(region):
             return None
         self.inhabited(region)
-        region.samples[0].insert(0, point)
+        region.bare.samples[0].insert(0, point)
         return point
 
     def seen(self, region: Region, f: Term) -> Iterator[int]:

@@ -10,10 +10,10 @@ from regretcheck.verification.certifier.arithmetic import UNDEFINED, Balls, Numb
 from regretcheck.verification.graph.domains import Comparison
 from regretcheck.verification.graph.nodes import Node, needed
 from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.prover.algebra.intervals import BITS
 from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel.cases import Line, Obligation
 
-BITS = 640
 SMALL = tuple(map(fmpq, (1, 2, 0, -1, 3, -2, "1/2")))
 MAX_TRIED = 40
 MAX_OFFERED = 4  # each may take the certifier to its highest precision

@@ -7,25 +7,30 @@ from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
 from itertools import islice
+from typing import Any
 
 from flint import ctx, fmpq
 
 from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.graph.nodes import needed
-from regretcheck.verification.graph.numbers import Special, rational
+from regretcheck.verification.graph.numbers import rational
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.prover.algebra.functions import Algebra
+from regretcheck.verification.prover.algebra.intervals import BITS
 from regretcheck.verification.prover.algebra.regions import NULL, Region
-from regretcheck.verification.prover.algebra.terms import Term
-from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.cases import SIGNS, Case, Line, Obligation
+from regretcheck.verification.prover.errors import GiveUp, Rejected
+from regretcheck.verification.prover.kernel.cases import SIGNS, Leaf, Obligation, starts
+from regretcheck.verification.prover.kernel.goals import Goal, empty
+from regretcheck.verification.prover.kernel.scalars import check
+from regretcheck.verification.prover.kernel.signs import vacuous
 from regretcheck.verification.status import Status
 
 from .goals import Level
 from .hints import Point
 from .hunt import suspects
-from .points import BITS, Values, plain_points
+from .points import Values, plain_points
 from .signs import Prover
+from .steps import Step, written
 
 LEVELS = (
     Level(1.5, 4, 80, 40_000),
@@ -33,35 +38,49 @@ LEVELS = (
     Level(15, 9, 3000, 4_000_000),
     Level(math.inf, 14, 50_000, 40_000_000),
 )
+CHECKING = 2  # times the search's allowance, for the kernel. It does a part of that work again
 
 
 @dataclass(frozen=True)
 class Settled:
-    """`values` are those of the inputs where the goal with the index `goal` fails or is undefined."""
+    """`values` are those of the inputs where the goal with the index `goal` fails or is undefined.
+
+    If the obligation holds, or its hypotheses cannot be met, `proof` is the data that the kernel accepted.
+    """
 
     status: Status
     reason: str = ""
     values: Values = field(default_factory=dict)
     goal: int = 0
+    proof: Any = None
 
 
-def settle(obligation: Obligation, work: Budget, confirm: Callable[[Values], bool], seed: int = 0) -> Settled:
-    """Try ever harder. `confirm` has the last word on a point at which the obligation seems to fail."""
+def settle(
+    obligation: Obligation, work: Budget, confirm: Callable[[Values], bool], seed: int = 0, *, hunting: bool = True
+) -> Settled:
+    """Try ever harder. `confirm` has the last word on a point at which the obligation seems to fail.
+
+    Without `hunting`, only the samples may show a failure, and the hypotheses are not shown to be met anywhere.
+    """
     undefined: list[Settled] = []  # kept until it is clear that no counterexample will turn up
     result = ran_out = Settled(Status.UNRESOLVED, "the effort ran out")
-    plain = _plain_failures(obligation, work, confirm, seed)
+    plain = _plain_failures(obligation, work, confirm, seed) if hunting else iter(())
+
+    def attempt(level: Level) -> _Attempt:
+        return _Attempt(obligation, Prover(Algebra(work), level, seed), confirm, undefined, hunting)
+
     try:
         with ctx.workprec(BITS):
             if _shifted(obligation):
                 with suppress(GiveUp), work.portion(0.6, LEVELS[0].seconds):
-                    if _Attempt(obligation, Prover(Algebra(work), LEVELS[0], seed), confirm, []).at_any_shift():
-                        return Settled(Status.HOLDS)
+                    if found := attempt(LEVELS[0]).at_any_shift():
+                        return _checked(obligation, found, work)
             for level in LEVELS:
                 result = ran_out
                 with work.portion(1, level.seconds):
-                    result = _Attempt(obligation, Prover(Algebra(work), level, seed), confirm, undefined).run(plain)
+                    result = attempt(level).run(plain)
                 if result.status != Status.UNRESOLVED:
-                    return result
+                    return _checked(obligation, result, work)
                 if undefined and level is not LEVELS[0]:
                     break
     except Exhausted:
@@ -74,6 +93,18 @@ def settle(obligation: Obligation, work: Budget, confirm: Callable[[Values], boo
         if found := next(plain, None):
             return found
     return undefined[-1] if undefined else result
+
+
+def _checked(obligation: Obligation, found: Settled, work: Budget) -> Settled:
+    """Counted work is for the search, so a proof that is found with the last of it is not lost."""
+    if found.status in (Status.HOLDS, Status.INFEASIBLE):
+        try:
+            check(obligation, found.proof, work if work.timed else Budget(CHECKING * work.seconds))
+        except Rejected as error:
+            return Settled(Status.UNRESOLVED, f"the kernel rejects the proof that was found: {error}")
+        except Exhausted:
+            return Settled(Status.UNRESOLVED, "the effort ran out while a proof was checked")
+    return found
 
 
 def _plain_failures(
@@ -94,27 +125,30 @@ def _shifted(obligation: Obligation) -> bool:
 
 class _Attempt:
     def __init__(
-        self, obligation: Obligation, prover: Prover, confirm: Callable[[Values], bool], undefined: list[Settled]
+        self,
+        obligation: Obligation,
+        prover: Prover,
+        confirm: Callable[[Values], bool],
+        undefined: list[Settled],
+        hunting: bool,
     ) -> None:
         self.obligation, self.prover, self.confirm, self.undefined = obligation, prover, confirm, undefined
-        self.inhabited = False
-        if len(set(obligation.names.values())) != len(obligation.names):
-            raise GiveUp("two inputs have one name")
+        self.hunting, self.inhabited = hunting, not hunting
+        self.answers: list[Step | None] = []
 
-    def _leaves(self, *, any_maximum: bool = False) -> Iterator[tuple[int, Region, Term | None]]:
-        """The goals that are not plain, by case: the larger side less the smaller, or None if that is no number."""
-        whole = Case(self.prover, self.obligation, Region(self.prover.algebra))
-        for start in whole.assuming(self.obligation.hypotheses):
+    def _ask(self, goal: Goal) -> bool:
+        self.answers.append(self.prover.steps[goal.key] if self.prover.proves(goal, 0) else None)
+        return self.answers[-1] is not None
+
+    def _leaves(self, *, any_maximum: bool = False) -> Iterator[Leaf]:
+        for start in starts(self.prover.algebra, self.obligation, self._ask, any_maximum):
             self.inhabited = self.inhabited or self._inhabited(start.region)
-            start.any_maximum = any_maximum
-            for k, line in enumerate(self.obligation.goals):
-                for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
-                    if isinstance(small, Term) and isinstance(large, Term):
-                        gap = case.region.restricted(large - small)
-                        if not case.region.signs(gap) <= SIGNS[line.sign]:
-                            yield k, case.region, gap
-                    elif not _plainly_true(small, line, large):
-                        yield k, case.region, None
+            yield from start.leaves()
+
+    def _proved(self, leaves: list[Leaf], *, any_maximum: bool = False) -> Settled:
+        steps = [self.prover.steps[leaf.goal.key] for leaf in leaves]
+        proof = written(self.prover.algebra, any_maximum, self.answers, steps)
+        return Settled(Status.HOLDS if self.inhabited else Status.INFEASIBLE, proof=proof)
 
     def _inhabited(self, region: Region) -> bool:
         """Whether the hypotheses can be met. An empty domain makes a claim true, but not worth the word."""
@@ -128,39 +162,41 @@ class _Attempt:
         _, model = self.prover.solver.check(region, region.facts, 1, self.prover.level.steps)
         return model is not None and (algebraic or self.prover.hints.point(model).surely_inside(region))
 
-    def at_any_shift(self) -> bool:
-        """Whether the goals hold whatever the maxima are. That spares a case for each order of their arguments."""
-        leaves = self._leaves(any_maximum=True)
-        return all(self.prover.empty(region, 0) for _, region, _ in leaves) and self.inhabited
+    def at_any_shift(self) -> Settled | None:
+        """A proof that the goals hold whatever the maxima are. That spares a case for each order of their arguments."""
+        leaves = []
+        for leaf in self._leaves(any_maximum=True):
+            if not (self.prover.proves(empty(leaf.region), 0) and self.prover.by(vacuous, leaf.goal, depth=0)):
+                return None
+            leaves.append(leaf)
+        return self._proved(leaves, any_maximum=True) if self.inhabited else None
 
     def run(self, plain: Iterator[Settled]) -> Settled:
-        prover, depth = self.prover, self.prover.level.depth
+        prover, work = self.prover, self.prover.algebra.work
         # Look at every case before working hard on any.
         leaves = []
         for leaf in self._leaves():
-            if found := self._failure(*leaf, effort=0):
+            if found := self._failure(leaf, 0):
                 return found
             leaves.append(leaf)
-        for effort, levels in enumerate((0, depth), 1):
-            remaining = []
-            for k, region, f in leaves:
-                signs, proved = SIGNS[self.obligation.goals[k].sign], False
-                with prover.algebra.work.portion(0.75):
-                    proved = prover.empty(region, levels) if f is None else prover.has(region, f, signs, levels)
-                if not proved:
-                    remaining.append((k, region, f))
-                    with prover.algebra.work.portion(0.5):
+        for effort, depth in enumerate((0, prover.level.depth), 1):
+            for leaf in leaves:
+                with work.portion(0.75):
+                    prover.proves(leaf.goal, depth)
+                if leaf.goal.key not in prover.steps:
+                    with work.portion(0.5):
                         if found := next(plain, None):
                             return found
-                    with prover.algebra.work.portion(0.08 if effort == 1 else 0.9):
-                        if found := self._failure(k, region, f, effort):
+                    with work.portion(0.08 if effort == 1 else 0.9):
+                        if found := self._failure(leaf, effort if self.hunting else 0):
                             return found
-            leaves = remaining
-        if leaves:
-            return Settled(Status.UNRESOLVED, f"no proof was found for the case {leaves[0][1]}"[:300])
-        return Settled(Status.HOLDS if self.inhabited else Status.INFEASIBLE)
+        for leaf in leaves:
+            if leaf.goal.key not in prover.steps:
+                return Settled(Status.UNRESOLVED, f"no proof was found for the case {leaf.region}"[:300])
+        return self._proved(leaves)
 
-    def _failure(self, k: int, region: Region, f: Term | None, effort: int) -> Settled | None:
+    def _failure(self, leaf: Leaf, effort: int) -> Settled | None:
+        k, region, f, _ = leaf
         prover, sign = self.prover, self.obligation.goals[k].sign
         if f is None:
             if not any(found.values for found in self.undefined):
@@ -182,12 +218,6 @@ class _Attempt:
             node: point.exactly(region.restricted(algebra.variable(name)))
             for node, name in self.obligation.names.items()
         }
-
-
-def _plainly_true(small: Term | Special, line: Line, large: Term | Special) -> bool:
-    """A real number is less than infinity."""
-    below = small is Special.MINUS_INFINITY and isinstance(large, Term)
-    return line.sign != "==" and (below or (large is Special.INFINITY and isinstance(small, Term)))
 
 
 def shortened(values: Values, fails: Callable[[Values], bool]) -> Values:

@@ -1,189 +1,179 @@
-"""The rules of proof. Each shows that a term has a sign at every point of a region where it is defined."""
+"""The search for steps which show that a term has a sign. The kernel's rules give each step's premises."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from flint import ctx
 
 from regretcheck.verification.prover.algebra.functions import Algebra
-from regretcheck.verification.prover.algebra.intervals import OnBox
+from regretcheck.verification.prover.algebra.intervals import BITS, OnBox
 from regretcheck.verification.prover.algebra.regions import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
+    NONPOSITIVE,
     NONZERO,
     NULL,
     POSITIVE,
-    Fact,
     Region,
-    scaled,
 )
-from regretcheck.verification.prover.algebra.smt import Solver
 from regretcheck.verification.prover.algebra.terms import Term
+from regretcheck.verification.prover.kernel import signs as rules
+from regretcheck.verification.prover.kernel.goals import Goal, Rule, Way
 
 from .calculus import Calculus
-from .goals import Goal, Level, any_succeeds
+from .goals import Level, any_succeeds, is_short
 from .hints import Hints
+from .solver import Solver
+from .steps import Step
+
+PLAIN = Step(rules.plain)
+PRECISIONS = (BITS, 4096, rules.MOST_BITS)
 
 
 class Prover:
+    """A method that answers True has left a step for its goal in `steps`. A depth is that of rules within rules."""
+
     def __init__(self, algebra: Algebra, level: Level, seed: int = 0) -> None:
         self.algebra, self.level = algebra, level
         self.hints, self.solver = Hints(algebra, seed), Solver(algebra)
         self.calculus = Calculus(self)
-        self._proved: set[tuple] = set()
+        self.steps: dict[tuple, Step] = {}  # by the goal's key
         self._tried: dict[tuple, int] = {}
 
-    def has(self, region: Region, f: Term, signs: frozenset[int], depth: int) -> bool:
-        """Whether f is proved to take only these signs."""
-        if region.void:
+    def proves(self, goal: Goal, depth: int) -> bool:
+        if goal.key in self.steps:
             return True
-        f = region.restricted(f)
-        if region.signs(f) <= signs:
-            return True
-        if any(sign not in signs for sign in self.hints.seen(region, f)):
+        if rules.is_plain(goal):
+            return self.record(goal, PLAIN)
+        if any(sign not in goal.signs for sign in self.hints.seen(goal.region, goal.f)):
             return False
-        key = (region.key, f, signs)
-        if key not in self._proved and self._tried.get(key, -1) < depth:
+        key = (goal.region.key, goal.f, goal.signs)  # a failure is one in any order of the facts, but a step is not
+        if self._tried.get(key, -1) < depth:
             self._tried[key] = depth
-            if any_succeeds(self._attempts(region, f, signs, depth)):
-                self._proved.add(key)
-        return key in self._proved
-
-    def _attempts(self, region: Region, f: Term, signs: frozenset[int], depth: int) -> Iterator[Callable[[], bool]]:
-        if not self.hints.inhabited(region):
-            yield partial(self.empty, region, depth)
-        if signs == NULL:
-            yield lambda: all(self.has(region, g, NONNEGATIVE, depth) for g in (f, -f))
-        elif signs == NONZERO:
-            factors = [p for p, k in f.factors[1] if k > 0]
-            if f != 0 and factors != [f]:
-                yield lambda: all(self.has(region, p, NONZERO, depth) for p in factors)
-                return
-            yield from (partial(self.has, region, g, POSITIVE, depth) for g in (f, -f))
-            yield lambda: self.empty(region.given(f, NULL), 0)
-            for y in (self.algebra.terms[x] for x in f.variables[:2] if depth):
-                halves = [region.given(y, half) for half in (NONNEGATIVE, NEGATIVE)]
-                yield partial(self.on_each, halves, f, signs, depth - 1)
-        elif -1 in signs:
-            yield partial(self.has, region, -f, scaled(signs, -1), depth)
-        else:
-            yield from self._rules(Goal(region, f, signs == POSITIVE, depth))
+            if any_succeeds(self._attempts(goal, depth)):
+                self._tried.pop(key, None)
+        return goal.key in self.steps
 
     def holds(self, region: Region, f: Term, strict: bool, depth: int) -> bool:
-        return self.has(region, f, POSITIVE if strict else NONNEGATIVE, depth)
+        return self.proves(Goal(region, f, POSITIVE if strict else NONNEGATIVE), depth)
 
-    def on_each(self, parts: list[Region], f: Term, signs: frozenset[int], depth: int) -> bool:
-        return all(self.has(part, f, signs, depth) for part in parts)
+    def by(self, rule: Rule, goal: Goal, *arguments: Any, depth: int) -> bool:
+        """Whether the rule's premises are proved, now or earlier."""
+        below = []
+        for premise in rule(goal, *arguments):
+            if not self.proves(premise, depth):
+                return False
+            below.append(self.steps[premise.key])
+        return self.record(goal, Step(rule, arguments, below))
 
-    def empty(self, region: Region, depth: int) -> bool:
-        if region.void or self.hints.inhabited(region):
-            return region.void
-        if (key := (region.key,)) not in self._proved and self._tried.get(key, -1) < depth:
-            self._tried[key] = depth
-            if self._by_z3(region, None) or (depth > 0 and self._by_contradiction(region, depth - 1)):
-                self._proved.add(key)
-        return key in self._proved
+    def record(self, goal: Goal, step: Step) -> bool:
+        self.steps.setdefault(goal.key, step)
+        return True
 
-    def _by_contradiction(self, region: Region, depth: int) -> bool:
-        for fact in region.facts[::-1][:3]:
-            others = Region(self.algebra, tuple(other for other in region.facts if other is not fact))
-            if self.has(others, fact.term, ANY - fact.signs, depth):
-                return True
-        return False
+    def way(self, region: Region, p: Term, depth: int) -> Way:
+        """A sign that p has wherever it is not 0, or 0 if none is proved."""
+        return next((way for way in (1, -1) if self.holds(region, p * way, False, depth)), 0)
 
-    def _rules(self, goal: Goal) -> Iterator[Callable[[], bool]]:
-        region, f, _, depth = goal
+    def _attempts(self, goal: Goal, depth: int) -> Iterator[Callable[[], bool]]:
+        f, by = goal.f, partial(self.by, depth=depth)
+        if f == 0:  # so the region must be empty
+            yield partial(self._by_z3, goal)
+            last = range(len(goal.region.facts))[::-1][:3] if depth else ()
+            yield from (partial(self.by, rules.contradiction, goal, k, depth=depth - 1) for k in last)
+            return
+        if not self.hints.inhabited(goal.region):
+            yield partial(by, rules.vacuous, goal)
+        if goal.signs == NULL:
+            yield partial(by, rules.meet, goal, [NONNEGATIVE, NONPOSITIVE])
+        elif goal.signs == NONZERO:
+            if [p for p, k in f.factors[1] if k > 0] != [f]:
+                yield partial(by, rules.nonzero, goal)
+                return
+            yield from (partial(by, rules.meet, goal, [signs]) for signs in (POSITIVE, NEGATIVE))
+            yield partial(self.by, rules.denied, goal, depth=0)
+            for y in (self.algebra.terms[x] for x in f.variables[:2] if depth):
+                yield partial(self.by, rules.cases, goal, y, NONNEGATIVE, NEGATIVE, depth=depth - 1)
+        elif -1 in goal.signs:
+            yield partial(by, rules.mirrored, goal)
+        else:
+            yield from self._inequality(goal, depth)
+
+    def _inequality(self, goal: Goal, depth: int) -> Iterator[Callable[[], bool]]:
+        region, f = goal.region, goal.f
         if not f.variables:
-            yield partial(self._constant, f)
+            yield partial(self._constant, goal)
         for i, p, q in self.algebra.functions(f, "root", deep=True):
             if q == 1:
-                yield partial(self._by_cases, goal, i, p)
+                yield partial(self._by_cases, goal, depth, i, p)
                 return
         if not f.variables:
-            yield partial(self._by_z3, region, goal)
+            yield partial(self._by_z3, goal)
             return
         factors = f.factors[1]
         if len(factors) > 1 or abs(factors[0][1]) > 1 or factors[0][1] < 0:
-            yield partial(self._by_factor, goal, *min(factors, key=lambda pair: self._difficulty(region, *pair)))
+            yield partial(self._by_factor, goal, depth, *min(factors, key=lambda pair: self._difficulty(region, *pair)))
             if self.algebra.functions(f):
                 return
         if len(f.variables) > 3 and f.den.is_one():
             bound = {*region.variables, *(x for _, r, _ in self.algebra.functions(f) for x in r.variables)}
             free = [x for x in f.variables if x not in bound and f.num.degrees()[x] == 2]
-            yield from (partial(self._by_square, goal, x) for x in free[::-1][:2])
-        yield partial(self._by_z3, region, goal)
+            yield from (partial(self.by, rules.square, goal, x, depth=depth) for x in free[::-1][:2])
+        yield partial(self._by_z3, goal)
         if depth and not any(sign < 0 for sign in self.hints.seen(region, f)):  # z3's model is a sample by now
-            yield from self.calculus.attempts(goal, "tight")
+            yield from self.calculus.attempts(goal, depth, "tight")
             if len(f.variables) <= 3:
-                yield partial(self.calculus.by_boxes, goal)
-            yield from self.calculus.attempts(goal, "slack")
+                yield partial(self.calculus.by_boxes, goal, depth)
+            yield from self.calculus.attempts(goal, depth, "slack")
 
-    def _constant(self, f: Term) -> bool:
-        for bits in (ctx.prec, 4096, 32768):
+    def _constant(self, goal: Goal) -> bool:
+        for bits in PRECISIONS:
             with ctx.workprec(bits):
-                if sign := OnBox(self.algebra, {})(f).sign:
-                    return sign > 0
+                sign = OnBox(self.algebra, {})(goal.f).sign
+            if sign:
+                return sign > 0 and self.record(goal, Step(rules.enclosed, [bits]))
         return False
 
-    def _by_cases(self, goal: Goal, i: int, p: Term) -> bool:
+    def _by_cases(self, goal: Goal, depth: int, i: int, p: Term) -> bool:
         """The atom i is |p|."""
-        region, f, strict, depth = goal
-        ways = next(([way] for way in (1, -1) if self.holds(region, p * way, False, 0)), [1, -1])
-        return all(
-            self.holds(region.given(p * way, NONNEGATIVE), self.algebra.substituted(f, i, p * way), strict, depth)
-            for way in ways
-        )
+        return self.by(rules.absolute, goal, i, self.way(goal.region, p, 0), depth=depth)
 
     def _difficulty(self, region: Region, p: Term, k: int) -> tuple[bool, int, int]:
         plain = k % 2 == 0 or region.signs(p) != ANY
         return not plain, len(self.algebra.functions(p)), p.size
 
-    def _by_factor(self, goal: Goal, p: Term, k: int) -> bool:
-        region, f, strict, depth = goal
-        if strict and k > 0 and not self.has(region, p, NONZERO, depth):
+    def _by_factor(self, goal: Goal, depth: int, p: Term, k: int) -> bool:
+        if goal.is_strict() and k > 0 and not self.proves(Goal(goal.region, p, NONZERO), depth):
             return False
-        rest = f / p**k
-        self.hints.cleared(f, rest, p ** max(-k, 0))
-        if k % 2 == 0:
-            return self.holds(region.given(p, NONZERO) if k < 0 else region, rest, strict, depth)
-        return all(self.holds(part, rest * way, strict, depth) for way, part in self.sides(region, p, depth))
+        self.hints.cleared(goal.f, goal.f / p**k, p ** max(-k, 0))
+        way = self.way(goal.region, p, depth) if k % 2 else 0
+        return self.by(rules.factor, goal, p, way, is_short(p), depth=depth)
 
-    def sides(self, region: Region, p: Term, depth: int) -> list[tuple[int, Region]]:
-        """Regions that cover the points where p is not 0, each with p's sign at those points."""
-        for way in (1, -1):
-            if self.holds(region, p * way, False, depth):
-                return [(way, region.given(p * way, POSITIVE) if p.size < 6 else region)]
-        return [(way, region.given(p * way, POSITIVE)) for way in (1, -1)]
+    def _relevant(self, goal: Goal) -> list[list[int]]:
+        """Choices of facts, since fewer make an easier problem."""
+        terms = [fact.term for fact in goal.region.facts]
+        if goal.f == 0:
+            return [list(range(len(terms)))]
+        atoms, linked = set(goal.f.all_atoms), set(goal.f.variables)
+        for _ in terms:
+            linked.update(*(p.variables for p in terms if linked & set(p.variables)))
+        own = [k for k, p in enumerate(terms) if atoms.issuperset(p.all_atoms)]
+        wider = [k for k, p in enumerate(terms) if linked & set(p.variables)]
+        return [own] if wider == own else [own, wider]
 
-    def _by_square(self, goal: Goal, x: int) -> bool:
-        """f is a x^2 + b x + c, with a > 0 and no real roots to cross."""
-        region, f, strict, depth = goal
-        c, b, a = (f.coefficients(x).get(k, self.algebra.zero) for k in range(3))
-        return self.holds(region, a, True, depth) and self.holds(region, a * c * 4 - b * b, strict, depth)
-
-    def _by_z3(self, region: Region, goal: Goal | None) -> bool:
-        denial = [Fact(goal.f, ANY - POSITIVE if goal.strict else NEGATIVE)] if goal else []
-        choices = [list(region.facts)]
-        if goal:  # fewer facts make an easier problem
-            atoms, linked = set(goal.f.all_atoms), set(goal.f.variables)
-            for _ in region.facts:
-                linked.update(*(fact.term.variables for fact in region.facts if linked & set(fact.term.variables)))
-            choices = [[fact for fact in region.facts if atoms.issuperset(fact.term.all_atoms)]]
-            wider = [fact for fact in region.facts if linked & set(fact.term.variables)]
-            choices += [wider] if wider != choices[0] else []
-        for facts in choices:
-            kinds = ("exp", "log", "atan", "erf")
-            count = len(
-                {i for term, _ in facts + denial for i, _, _ in self.algebra.functions(term, *kinds, deep=True)}
-            )
+    def _by_z3(self, goal: Goal) -> bool:
+        region, choices = goal.region, self._relevant(goal)
+        for chosen in choices:
+            facts, kinds = rules.denial(goal, chosen), ("exp", "log", "atan", "erf")
+            count = len({i for term, _ in facts for i, _, _ in self.algebra.functions(term, *kinds, deep=True)})
             for level in (0,) if not count or count > 6 else (0, 1) if not 1 < count < 4 else (0, 1, 2):
-                impossible, model = self.solver.check(region, facts + denial, level, self.level.steps // (1 + level))
-                if impossible:
-                    return True
+                refuted, model = self.solver.check(region, facts, level, self.level.steps // (1 + level))
+                if refuted:
+                    return self.record(goal, Step(rules.z3, [chosen, level, refuted]))
                 if model is None:
                     break
-                point = self.hints.note(region, model) if facts is choices[-1] else None
-                if point and (goal is None or point(goal.f) < 0):
+                point = self.hints.note(region, model) if chosen is choices[-1] else None
+                if point and (goal.f == 0 or point(goal.f) < 0):
                     return False
         return False
