@@ -6,7 +6,8 @@ A line of MODULE.txt is
 
 The statement fails at each point after the @, which mpmath confirms. A bare expression stands for the statements that
 it is a little more, or a little less, than its true value there; without hypotheses, at that point alone. RULE is a
-method of `Blind`, and without one that of the last line `| RULE` applies. The claims with rounds are in claims.py.
+rule of the kernel with its arguments, or a method of `Blind`. Without one, that of the last line `| RULE` applies.
+The claims with rounds are in claims.py.
 """
 
 import ast

@@ -1,26 +1,37 @@
-"""The prover without its warnings: no sample shows a statement to be false, and no counterexample is looked for."""
+"""Offering a statement to the kernel with no warnings: no sample shows it to be false, and nothing is hunted for."""
 
 import ast
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice, product
+from typing import Union, get_args, get_origin
 from unittest.mock import patch
 
-from flint import ctx
+from flint import arb, ctx
 
 from regretcheck.verification.budget import Budget, Exhausted
+from regretcheck.verification.prover.algebra import smt
 from regretcheck.verification.prover.algebra.functions import Algebra
-from regretcheck.verification.prover.algebra.intervals import Interval, taylor
-from regretcheck.verification.prover.algebra.regions import ANY, Fact, Region
+from regretcheck.verification.prover.algebra.intervals import BITS, Interval, taylor
+from regretcheck.verification.prover.algebra.regions import Region
+from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.kernel import boxes, signs
 from regretcheck.verification.prover.kernel.cases import Line, Obligation
+from regretcheck.verification.prover.kernel.goals import Goal, Signs, Variable, Way
+from regretcheck.verification.prover.kernel.scalars import ARGUMENTS, RULES, check_steps
 from regretcheck.verification.prover.tactics import settling
-from regretcheck.verification.prover.tactics.goals import Goal, Level, any_succeeds
+from regretcheck.verification.prover.tactics.boxes import Cover
+from regretcheck.verification.prover.tactics.goals import Level
 from regretcheck.verification.prover.tactics.hints import Hints
 from regretcheck.verification.prover.tactics.signs import Prover
+from regretcheck.verification.prover.tactics.steps import Listing
 
 from .readings import ALLOWED, Graph, Terms, links
 
 SECONDS = 0.4  # of counted work, which most rows are far from using
 LEVEL = Level(SECONDS, 0, 40, 20_000)
+# What is tried for an argument that a row leaves out.
+CHOICES = {bool: (False, True), Way: (0, 1, -1), list[Way]: ([], [-1]), list[int] | None: (None, [], [0], [1], [0, 1])}
 
 
 def nothing(*_):
@@ -47,128 +58,113 @@ class NoHints(Hints):
         return "tight"
 
 
+def obligation(statement, hypotheses=()):
+    graph = Graph()
+
+    def line(link, excludes):
+        left, sign, right = link
+        small, large = (right, left) if ">" in sign else (left, right)
+        return Line(graph.read(small), sign.replace(">", "<"), graph.read(large), excludes)
+
+    assumed = [line(link, True) for text in hypotheses for link in links(text)]
+    goals = [line(link, False) for link in links(statement)]
+    return Obligation({node: name.rstrip("_") for name, node in graph.inputs.items()}, assumed, goals)
+
+
 class Blind:
-    """Each public method is one way to try the statement. `anchors=[...]` and `edges=[...]` dictate those hints."""
+    """A statement is tried by a public method, or else by the kernel's rule of that name.
+
+    The rule's arguments are dictated, and the tactics prove its premises. A set of signs is written as {0, 1}.
+    """
 
     def __init__(self, statement, hypotheses):
-        self.statement, self.hypotheses = links(statement), [link for text in hypotheses for link in links(text)]
+        self.statement, self.hypotheses = statement, hypotheses
 
     def accepts(self, rule):
         call = ast.parse(rule if "(" in rule else f"{rule}()", mode="eval").body
-        if call.func.id == "run":
+        name = call.func.id
+        if name == "run":
             return self.run()
         try:
-            with ctx.workprec(settling.BITS):
+            with ctx.workprec(BITS):
                 self._set_up()
-                for option in call.keywords:
-                    hints = [self.terms.read(x) for x in option.value.elts]
-                    setattr(self.prover.hints, option.arg, lambda *_, hints=hints: hints)
-                return getattr(self, call.func.id)(*map(self.terms.read, call.args))
+                return getattr(self, name)(*call.args) if hasattr(self, name) else self._dictated(name, call.args)
         except GiveUp, Exhausted:
             return False
 
     def _set_up(self):
         self.algebra = Algebra(Budget(SECONDS))
         self.terms, self.prover = Terms(self.algebra), Prover(self.algebra, LEVEL)
-        self.calculus = self.prover.calculus
-        self.prover.hints = self.calculus.hints = NoHints(self.algebra, 0)
+        self.prover.hints = self.prover.calculus.hints = NoHints(self.algebra, 0)
         for name in "xyz":  # an equation is solved for the last of them
             self.algebra.variable(name)
-        self.region = Region(self.algebra)
-        for link in self.hypotheses:
-            self.region = self.region.given(*self._fact(link))
-        f, self.signs = self._fact(*self.statement)
-        self.f = self.region.restricted(f)
+        region = Region(self.algebra)
+        for link in (link for text in self.hypotheses for link in links(text)):
+            region = region.given(*self._fact(link))
+        self.goal = Goal(region, *self._fact(*links(self.statement)))
 
     def _fact(self, link):
         left, sign, right = link
         return self.terms.read(left) - self.terms.read(right), frozenset(ALLOWED[sign])
 
-    def _goal(self, depth=1):
-        assert 0 in self.signs or len(self.signs) == 1
-        return Goal(self.region, -self.f if -1 in self.signs else self.f, 0 not in self.signs, depth)
+    def _argument(self, kind, node):
+        origin, inner = get_origin(kind), get_args(kind)
+        if origin is Union:
+            return None if ast.unparse(node) == "None" else self._argument(inner[0], node)
+        if origin in (list, tuple):
+            return origin(map(self._argument, inner * len(node.elts), node.elts, strict=False))
+        if kind is Term:
+            return self.terms.read(node)
+        if kind is arb:
+            return arb(self.terms.read(node).exact)
+        if kind is Variable or isinstance(node, ast.Call):  # an atom
+            return self.terms.read(node).atoms[0]
+        return frozenset(ast.literal_eval(node)) if kind is Signs else ast.literal_eval(node)
 
-    # The whole prover, on a graph
+    def _dictated(self, name, nodes):
+        given = list(map(self._argument, ARGUMENTS[name], nodes, strict=False))
+        return any(self._by(name, *given, *rest) for rest in product(*map(CHOICES.get, ARGUMENTS[name][len(given) :])))
+
+    def _by(self, name, *arguments):
+        with suppress(GiveUp, IndexError):
+            return self.prover.by(RULES[name], self.goal, *arguments, depth=0) and self._checked()
+        return False
+
+    def _checked(self):
+        listing = Listing()
+        root = listing.add(self.prover.steps[self.goal.key])
+        check_steps(self.algebra, listing.entries, [(self.goal, root)])
+        return True
 
     def run(self):
-        graph = Graph()
-
-        def line(link, excludes):
-            left, sign, right = link
-            small, large = (right, left) if ">" in sign else (left, right)
-            return Line(graph.read(small), sign.replace(">", "<"), graph.read(large), excludes)
-
-        hypotheses = [line(link, True) for link in self.hypotheses]
-        goals = [line(link, False) for link in self.statement]
-        obligation = Obligation({node: name.rstrip("_") for name, node in graph.inputs.items()}, hypotheses, goals)
+        """The whole prover, on a graph."""
         with no_hunt():
-            return settling.settle(obligation, Budget(SECONDS), lambda _: False).status in ("holds", "infeasible")
+            settled = settling.settle(obligation(self.statement, self.hypotheses), Budget(SECONDS), lambda _: False)
+        return settled.status in ("holds", "infeasible")
 
-    # Signs
-
-    def plain(self):
-        return self.region.void or self.region.signs(self.f) <= self.signs
+    def search(self, depth=None):
+        return self.prover.proves(self.goal, depth.value if depth else 0) and self._checked()
 
     def enclosure(self):
-        return self.region.enclosure(self.f).signs <= self.signs
+        return self.goal.region.enclosure(self.goal.f).signs <= self.goal.signs
 
     def series(self):
-        (x,) = self.f.variables
-        found = taylor(self.f, self.region.enclosure.atom(x).ball(), 2)
-        return found is not None and Interval.of(found[0]).signs <= self.signs
+        (x,) = self.goal.f.variables
+        found = taylor(self.goal.f, self.goal.region.enclosure.atom(x).ball(), 2)
+        return found is not None and Interval.of(found[0]).signs <= self.goal.signs
 
     def z3(self):
-        facts = [*self.region.facts, Fact(self.f, ANY - self.signs)]
-        return self.prover.solver.check(self.region, facts, 2, LEVEL.steps)[0]
+        """With all the facts and axioms."""
+        facts, level = list(range(len(self.goal.region.facts))), 2
+        text = smt.query(self.goal.region, signs.denial(self.goal, facts), level)
+        return self._by("z3", facts, level, text)
 
-    def has(self, depth=None):
-        return self.prover.has(self.region, self.f, self.signs, int(depth.exact.p) if depth else 0)
-
-    def empty(self):
-        """With samples, which show that it is not."""
-        self.prover.hints = Hints(self.algebra, 0)
-        return self.prover.empty(self.region, 0)
-
-    def twice(self):
-        """The second answer comes from memory."""
-        return self.has() or self.has()
-
-    def factor(self, p, k):
-        return self.prover._by_factor(self._goal(0), p, int(k.exact.p))
-
-    def square(self, x):
-        return self.prover._by_square(self._goal(0), x.atoms[0])
-
-    # Calculus
-
-    def monotone(self, x, a):
-        return self.calculus._monotone(self._goal(0), x.atoms[0], a)
-
-    def divided(self, x, divisor):
-        return self.calculus._divided(self._goal(), x.atoms[0], divisor, "tight")
-
-    def concave(self, x, divisor=None):
-        return self.calculus._concave_over(self._goal(), x.atoms[0], divisor or self.algebra.one)
-
-    def separated(self, x):
-        return self.calculus._separated(self._goal(), x.atoms[0])
-
-    def logarithms(self):
-        ideas = self.calculus._ideas(self._goal(), "tight")
-        return any_succeeds(idea for idea in ideas if idea.func == self.calculus._by_logarithms)
-
-    def fewer_variables(self):
-        return any_succeeds(self.calculus._fewer_variables(self._goal()))
-
-    def unsquared(self):
-        return any_succeeds(self.calculus._unsquared(self._goal()))
-
-    def stretched(self):
-        return any_succeeds(self.calculus._stretched(self._goal()))
-
-    def boxes(self):
-        return self.calculus.by_boxes(self._goal())
-
-    def boxes_alone(self):
-        self.calculus.attempts = nothing
-        return self.boxes()
+    def cover(self, *zeros):
+        """By boxes that are cut as the tactics would, for f or else -f. A zero is (point, order, sides)."""
+        if -1 in self.goal.signs:
+            (self.goal,) = signs.mirrored(self.goal)
+        goal, stated = self.goal, [self._argument(tuple[Term, int, Signs], zero) for zero in zeros]
+        cover = Cover(goal.region, goal.f, goal.is_strict(), [boxes.exact_zero(goal, *zero) for zero in stated])
+        too_many = LEVEL.boxes * len(goal.f.variables)
+        finished = len(list(islice(cover.open_boxes(), too_many))) < too_many
+        return finished and self._by("boxes", stated, cover.cuts, [])
