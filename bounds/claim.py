@@ -202,6 +202,14 @@ class Claim:
         new.owes_learner = False
         return new
 
+    def argued(self, potential: Any = None, invariant: Sequence[Any] | Any = ()) -> Claim:
+        """The same claim, with another potential or further invariants for its proof."""
+        new = copy.copy(self)
+        new.potential = self.potential if potential is None else rule(potential)
+        new.invariants = self.invariants + relations(invariant)
+        new._validate()
+        return new
+
     def found_at(self, origin: Origin) -> Claim:
         """The claim as a target of its own. One with no id, or with another's, takes the name that it has there."""
         new = copy.copy(self)

@@ -123,6 +123,15 @@ class Repair:
 
 
 @dataclass(frozen=True)
+class Proof:
+    """Data that the kernel has accepted, with the library's facts that it used and the number of z3's steps."""
+
+    data: dict[str, Any]
+    facts: tuple[str, ...]
+    z3_steps: int
+
+
+@dataclass(frozen=True)
 class Outcome:
     """A verdict on a claim.
 
@@ -143,6 +152,7 @@ class Outcome:
     repairs: tuple[Repair, ...] | None = None  # None unless they were looked for
     searched: Searched = field(default_factory=Searched)
     proofs: tuple[str, ...] = ()  # each names a domain on which the claim was proved
+    proof: Proof | None = None  # of the whole claim
     curve: Curve = ()
     seconds: float = 0.0
 

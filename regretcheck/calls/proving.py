@@ -7,11 +7,10 @@ from typing import Any
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import InputError
-from regretcheck.bounds.formula import relations
 from regretcheck.bounds.usage import check_usage
 from regretcheck.claims.typed import formula_claim
 from regretcheck.data import certificates
-from regretcheck.verification.deciding.proving import Argument, prove_then_search
+from regretcheck.verification.deciding.proving import prove_then_search
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.status import Verdict
 
@@ -67,7 +66,7 @@ def prove(
             claim = claim.assume(hypothesis)
     else:
         claim = formula_claim(statement, assume)
-    argument = Argument(potential, relations(invariant))
-    check_usage(claim, also=argument.names(claim))
-    outcome = prove_then_search(claim, argument, seed=seed, budget=budget)
+    claim = claim.argued(potential, invariant)
+    check_usage(claim)
+    outcome = prove_then_search(claim, seed=seed, budget=budget)
     return certificates.saved(ProofResult(**vars(outcome)), out)

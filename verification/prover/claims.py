@@ -1,9 +1,7 @@
-"""Proving a claim: at fixed sizes by running it on symbols, and for every horizon by induction."""
+"""Proving a claim: at each of a few sizes by running it on symbols, or for every size and horizon at once."""
 
-import itertools
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,29 +9,29 @@ import numpy as np
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.domains import Size
-from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Relation
 from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import MICROSECOND, Budget, Exhausted
 from regretcheck.verification.certifier.certify import certify
-from regretcheck.verification.graph.nodes import END, ROUND, START, Node, Untraceable
-from regretcheck.verification.graph.ops import Op
+from regretcheck.verification.graph.nodes import Node, Untraceable
 from regretcheck.verification.graph.program import Program
-from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.outcome import Evidence, Outcome, Proof
 from regretcheck.verification.status import Status, Verdict
-from regretcheck.verification.tracing.programs import traced, tracer
+from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
 
 from .errors import GiveUp
-from .induction import PER_NODE, Induction
-from .kernel.cases import Obligation
-from .kernel.rounds import Frame, Rounds, conditions, has_rounds, of_stage
+from .general.readings import for_every_size
+from .kernel import proofs
+from .kernel.rounds import Frame, Unrolled, every_choice
 from .tactics.settling import Settled, Values, settle, shortened
 
-MAX_CASES, MAX_INPUTS, MAX_OPERATIONS = 12, 40, 1500
-# The most seconds of work that a check spends on a claim with no sizes, on an identity, and on any other.
+MAX_INPUTS = 40
+PER_NODE = 30 * MICROSECOND  # for tracing
+# The most seconds of work that a check spends on a claim with no sizes, on an identity at small sizes, and on any other.
 LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
+GENERAL_SHARE = 0.85  # of the work, for the attempt at every size
 
 
 def size_ranges(claim: Claim) -> dict[str, Size]:
@@ -44,34 +42,12 @@ def at(sizes: Mapping[str, int]) -> str:
     return ", ".join(f"{name} = {n}" for name, n in sizes.items())
 
 
-class FixedSizes:
-    """A claim on all real inputs, at one value of each size."""
+class FixedSizes(Unrolled):
+    """With the certifier to confirm a point at which the claim seems to fail."""
 
     def __init__(self, program: Program, sizes: dict[str, int], work: Budget) -> None:
+        super().__init__(program, sizes, work)
         self.program, self.sizes, self.work = program, sizes, work
-        if len(program.operations) > MAX_OPERATIONS:
-            raise GiveUp("the program is too large")
-        if has_rounds(program) and "T" not in sizes:
-            raise GiveUp("it runs over rounds, but has no horizon")
-        rounds, facts, goal = Rounds(program, work), conditions(program), [program.goal]
-        given = rounds.inputs(point for point in program.inputs.values() if not point.each_round)
-        given[program.T] = program.tape.constant(sizes.get("T", 1))
-        self.frames: list[Frame] = [given]
-        hypotheses, goals = (rounds.lines(of_stage(lines, START), given) for lines in (facts, goal))
-        states = [node for node in program.operations if node in program.states]
-        state = rounds.first_state(states, given)
-        for t in range(1, sizes.get("T", 0) + 1):
-            self.frames.append(frame := rounds.in_round(given, program.tape.constant(t), state, f"({t})"))
-            hypotheses += rounds.lines(of_stage(facts, ROUND), frame)
-            goals += rounds.lines(of_stage(goal, ROUND), frame)
-            state = rounds.next_state(states, frame)
-        end = dict(given)
-        for node in program.operations:
-            if node.op is Op.LAST:
-                end[node] = rounds.copy(node.args[0], self.frames[-1])
-        hypotheses += rounds.lines(of_stage(facts, END), end)
-        goals += rounds.lines(of_stage(goal, END), end)
-        self.obligation = Obligation(rounds.names, hypotheses, goals, rounds.choices)
 
     def evidence(self, values: Values) -> Evidence:
         def exact(node: Node, frame: Frame) -> Fraction:
@@ -107,17 +83,6 @@ def writable(values: Values) -> bool:
     return all(x.height_bits() < 13_000 for x in values.values())
 
 
-def _whole(claim: Claim) -> list[dict[str, int]] | None:
-    """Every choice of the sizes, if there are only a few."""
-    ranges = size_ranges(claim)
-    if any(size.most is None for size in ranges.values()):
-        return None
-    options = [range(size.least, (size.most or 0) + 1) for size in ranges.values()]
-    if math.prod(map(len, options)) > MAX_CASES:
-        return None
-    return [dict(zip(ranges, values, strict=True)) for values in itertools.product(*options)]
-
-
 def _small(claim: Claim) -> Iterator[dict[str, int]]:
     """A few small sizes, the easiest first."""
     ranges = size_ranges(claim)
@@ -147,74 +112,87 @@ def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
 
 def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> Outcome:
     """Proved, refuted, undefined somewhere, or else `survived` before any search, perhaps with partial proofs."""
-    proofs: list[dict[str, int]] = []
-    programs: dict[str, Program] = {}
-    reason, whole = "", _whole(claim)
+    if boxed_plays(claim):
+        return Outcome(claim, Verdict.SURVIVED, "the learner is a black box")
+    few, general = every_choice(claim), Outcome(claim, Verdict.SURVIVED, "the effort ran out")
+    if few is not None and not claim.size_ranges():
+        return _size_by_size(claim, few, work, seed)
+    try:
+        with work.portion(GENERAL_SHARE if few or partly else 1):
+            general = _at_every_size(claim, work, seed)
+    except Exhausted:
+        return general
+    if general.verdict == Verdict.PROVED or not (few or partly):
+        return general
+    found = _size_by_size(claim, few, work, seed)
+    return replace(found, reason=general.reason) if found.verdict == Verdict.SURVIVED and not few else found
 
-    def small_enough(sizes: dict[str, int]) -> dict[str, int]:
-        if sum(map(math.prod, claim.input_shapes(sizes).values())) > MAX_INPUTS:
-            raise GiveUp("the program is too large")
-        return sizes
+
+def _at_every_size(claim: Claim, work: Budget, seed: int) -> Outcome:
+    found = for_every_size(claim, work, seed)
+    if isinstance(found, Proof):
+        return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),), proof=found)
+    return Outcome(claim, Verdict.SURVIVED, found)
+
+
+def _size_by_size(claim: Claim, whole: list[dict[str, int]] | None, work: Budget, seed: int) -> Outcome:
+    """At all the sizes that the claim has, or else at a few small ones."""
+    proved: list[dict[str, int]] = []
+    cases, reason = [], ""
+    programs: dict[str, Program] = {}
 
     def program(sizes: dict[str, int]) -> Program:
         key = at({name: n for name, n in sizes.items() if name != "T"})
         if key not in programs or programs[key].sizes.get("T", sizes.get("T")) != sizes.get("T"):
-            programs[key] = traced(claim, small_enough(sizes), dense=False)
+            if sum(map(math.prod, claim.input_shapes(sizes).values())) > MAX_INPUTS:
+                raise GiveUp("the program is too large")
+            programs[key] = traced(claim, sizes, dense=False)
             work.spend(PER_NODE * programs[key].tape.length)
         return programs[key]
 
     try:
-        if boxed_plays(claim):
-            raise GiveUp("the learner is a black box")
-        ranges = size_ranges(claim)
-        if whole is None and all(size.least == size.most for name, size in ranges.items() if name != "T"):
-            first = tracer(claim, small_enough(next(_small(claim))))
-            with suppress(GiveUp, InputError), work.portion(0.5):
-                if "T" not in first.sizes and Induction(first, work, seed).failure() is None:
-                    return Outcome(claim, Verdict.PROVED, proofs=(f"{domain(claim)}, by induction",))
-        for sizes in whole or {at(sizes): sizes for sizes in (_small(claim) if partly else ())}.values():
+        for sizes in whole or {at(sizes): sizes for sizes in _small(claim)}.values():
             settled, evidence = FixedSizes(program(sizes), sizes, work).decide(seed)
             if settled.status == Status.VIOLATED:
                 return Outcome(claim, Verdict.REFUTED, evidence=evidence)
             if settled.status == Status.UNDEFINED and (evidence or not sizes):
-                why = (
-                    evidence.finding.explained()
-                    if evidence
-                    else f"a side may not be a real number where {settled.reason}"
+                vaguely = f"a side may not be a real number where {settled.reason}"
+                return Outcome(
+                    claim, Verdict.UNDECIDED, evidence.finding.explained() if evidence else vaguely, evidence
                 )
-                return Outcome(claim, Verdict.UNDECIDED, why, evidence)
             if settled.status in (Status.UNRESOLVED, Status.UNDEFINED):
                 reason = settled.reason
                 break
-            proofs += [sizes] if settled.status == Status.HOLDS else []
+            cases.append(settled.proof)
+            proved += [sizes] if settled.status == Status.HOLDS else []
         else:
-            if whole is not None and proofs:
-                return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),))
+            if whole is not None and proved:
+                data = {"reading": proofs.AT_EACH_SIZE, "cases": cases}
+                proof = Proof(data, *proofs.check(claim, data, Budget(proofs.SECONDS)))
+                return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),), proof=proof)
             reason = "no point was found that meets the hypotheses" if whole else "it has sizes without a bound"
     except (GiveUp, Untraceable) as error:
         reason = str(error)
     except Exhausted:
         reason = "the effort ran out"
-    return Outcome(claim, Verdict.SURVIVED, reason, proofs=tuple(domain(claim, sizes) for sizes in proofs))
+    return Outcome(claim, Verdict.SURVIVED, reason, proofs=tuple(domain(claim, sizes) for sizes in proved))
 
 
-def attempt(claim: Claim, outcome: Outcome) -> Outcome:
-    """What a short try at proof adds to a search that found nothing.
+def attempt(claim: Claim, outcome: Outcome, seconds: float) -> Outcome:
+    """What a short try at proof adds to a search that found nothing. It has so many seconds of work for every size.
 
-    A claim whose sizes have no bound is tried at a few small ones only if it is an identity.
+    A claim whose sizes have no bound is then tried at a few small ones only if it is an identity.
     """
-    if outcome.verdict != Verdict.SURVIVED:
+    if outcome.verdict != Verdict.SURVIVED or boxed_plays(claim):
         return outcome
-    ranges, identity = size_ranges(claim), claim.statement.sign == "=="
-    if not identity and any(size.most is None for name, size in ranges.items() if name != "T"):
-        return outcome
-    found = prove(
-        claim, Budget(LEMMA_WORK if not ranges else IDENTITY_WORK if identity else OTHER_WORK), partly=identity
-    )
+    ranges, identity, few = size_ranges(claim), claim.statement.sign == "==", every_choice(claim)
+    found = prove(claim, Budget(seconds if ranges else LEMMA_WORK), partly=False)
+    if found.verdict == Verdict.SURVIVED and identity and few is None:
+        found = _size_by_size(claim, None, Budget(min(seconds, IDENTITY_WORK)), 0)
     if found.verdict == Verdict.SURVIVED and not ranges and (doubt := _opposite(claim, outcome)):
         return replace(outcome, verdict=Verdict.UNDECIDED, reason=doubt)
     if found.verdict in (Verdict.SURVIVED, Verdict.PROVED):
-        return replace(outcome, verdict=found.verdict, proofs=outcome.proofs + found.proofs)
+        return replace(outcome, verdict=found.verdict, proofs=outcome.proofs + found.proofs, proof=found.proof)
     return replace(found, searched=outcome.searched, seconds=outcome.seconds)
 
 

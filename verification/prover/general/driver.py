@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import Budget
-from regretcheck.verification.graph.entrywise import listed
+from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, ONE, ZERO, Expr, array, substituted, value
+from regretcheck.verification.prover.kernel.expressions import NOW, ZERO, Expr, array, substituted, value
 from regretcheck.verification.prover.kernel.logic import CHOSEN, alternatives
 from regretcheck.verification.prover.kernel.reading import axes, labelled, variables
 from regretcheck.verification.prover.kernel.statements import Relation, Statement, membership
 
 from . import potentials, runs
 from .facts import Book, Fact
-from .hints import AGAINST, BEST, COMPARATOR, PLAYED, POTENTIAL, Hints, further_states
-from .horizons import balances, by_potential
+from .hints import AGAINST, BEST, COMPARATOR, POTENTIAL, Hints, further_states
+from .horizons import by_potential
 from .samples import Samples
 from .shapes import HORIZON, is_a
 from .showing import Prover
@@ -35,6 +34,7 @@ class Attempt:
         self.choice: Choice = {}
         self.link: Prover | None = None  # where the comparator is known to be the best one
         self.failure = ""
+        self.has_calls = any(node.op is Op.CALL for node in self.statement.reader.program.operations)
         self.lines: dict[str, list[Fact]] = {}
 
     def prove(self) -> list[Fact] | None:
@@ -63,7 +63,9 @@ class Attempt:
         found = defined + [known.show(one) for one in statement.goal_faults]
         if not all(found):
             self.failure = "a side or a state was not shown to be defined"
-            self.undefined = [one for one, fact in zip(statement.defined + statement.goal_faults, found, strict=True) if not fact]
+            self.undefined = [
+                one for one, fact in zip(statement.defined + statement.goal_faults, found, strict=True) if not fact
+            ]
             return None
         for goal in statement.goals:
             found.append(self._goal(goal))

@@ -141,7 +141,9 @@ class Floats:
         return result
 
     def _picked(self, table: np.ndarray, args: tuple[Expr, ...], point: np.ndarray) -> np.ndarray:
-        indices = (np.nan_to_num(self(arg)).clip(0, n - 1).astype(int) for arg, n in zip(args, table.shape, strict=False))
+        indices = (
+            np.nan_to_num(self(arg)).clip(0, n - 1).astype(int) for arg, n in zip(args, table.shape, strict=False)
+        )
         return table[*indices, point]
 
     def _call(self, x: Atom) -> np.ndarray:

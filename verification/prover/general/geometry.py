@@ -32,7 +32,9 @@ def of_calls(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
     """What the library says of the projections and losses in the expressions."""
     free = frozenset().union(*(expr.free for expr in exprs))
     everything = [x for expr in exprs for x in expr.all_atoms]
-    tangents = [known.simple(fact) for fact in calls.tangents(known, dict.fromkeys(everything)) if fact.term.free <= free]
+    tangents = [
+        known.simple(fact) for fact in calls.tangents(known, dict.fromkeys(everything)) if fact.term.free <= free
+    ]
     yield from tangents
     atoms = atoms_in([*exprs, *(fact.term for fact in tangents)])
     for x in filter(calls.is_projection, atoms):  # in one dimension, or one entry
@@ -86,7 +88,9 @@ def cauchy_schwarz(known: Simplifier, goal: Expr, exprs: Sequence[Expr]) -> Iter
             wanted = any(x * way in normed for x in (a, b) for way in (1, -1)) or ONE in (a, b) or not normed
             if wanted and inner.exact is None and leaves(goal).keys() | atoms.keys() >= leaves(inner).keys():
                 for way in (1, -1):
-                    yield from map(known.simple, known.given_fact("cauchy-schwarz", a=array([i], a * way), b=array([i], b))[:1])
+                    yield from map(
+                        known.simple, known.given_fact("cauchy-schwarz", a=array([i], a * way), b=array([i], b))[:1]
+                    )
 
 
 def _is_a_move(a: Expr, b: Expr, projections: Sequence[Expr]) -> bool:
@@ -105,7 +109,11 @@ def of_entries(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
         whole = sum((x.expr**2 for x in (*atoms, *inside) if x.sort is None or x.args), i.expr)
         at = places(whole)
         facts = known.stated(whole, at) + [known.simple(one) for x in inside for one in calls.about(known, x)]
-        facts = [fact for fact in facts if i in fact.term.free and any(i in x.free and x in inside for x in leaves(fact.term))]
+        facts = [
+            fact
+            for fact in facts
+            if i in fact.term.free and any(i in x.free and x in inside for x in leaves(fact.term))
+        ]
         for body in bodies:
             if weak := known.evident(body):
                 yield known.book.apply("summed", weak, i.expr)
@@ -123,7 +131,11 @@ def of_entries(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
             weights += [*parts, multiplied(parts), *(multiplied(p for p in parts if p is not q) for q in parts)]
         signs = [sign for weight in dict.fromkeys(weights) if (sign := known.evident(weight))]
         pairs = [(fact, sign) for fact in facts for sign in signs]
-        pairs += [(a, b) for a, b in combinations(facts, 2) if _of_one_entry(a, i) and _of_one_entry(a, i) == _of_one_entry(b, i)]
+        pairs += [
+            (a, b)
+            for a, b in combinations(facts, 2)
+            if _of_one_entry(a, i) and _of_one_entry(a, i) == _of_one_entry(b, i)
+        ]
         for pair in pairs:
             term = known.simplified(summed([i], pair[0].term * pair[1].term))
             new = [x for x in leaves(term) if x.kind == "sum" and x not in atoms]

@@ -86,7 +86,9 @@ class Knowledge:
         """`stated(*terms)`, proved for any numbers in their place. A term that is given as a fact has its sign."""
         unknowns = [value(f"x {k}") for k in range(len(terms))]
         facts = [term for term in terms if isinstance(term, Fact)]
-        premises = tuple(Relation(x, term.sign) for x, term in zip(unknowns, terms, strict=True) if isinstance(term, Fact))
+        premises = tuple(
+            Relation(x, term.sign) for x, term in zip(unknowns, terms, strict=True) if isinstance(term, Fact)
+        )
         values = [(f"x {k}", term.term if isinstance(term, Fact) else term) for k, term in enumerate(terms)]
         lemma = Lemma(premises, stated(*unknowns))
         return self.later(stated(*(x for _, x in values)), lambda: self.book.apply("arithmetic", lemma, values, facts))
@@ -156,7 +158,9 @@ class Knowledge:
         sorts: dict[str, Sort] = dict.fromkeys(claim.size_ranges(), sort or 1)  # type: ignore[arg-type]
         for name, axes in claim.input_axes().items():
             whole = arrays[name].atom
-            sorts |= {n: i.sort for n, i in zip(axes[::-1], whole.bound[::-1] if whole else (), strict=False) if n in sorts}  # type: ignore[misc]
+            sorts |= {
+                n: i.sort for n, i in zip(axes[::-1], whole.bound[::-1] if whole else (), strict=False) if n in sorts
+            }  # type: ignore[misc]
         instance = id, sorted(sorts.items()), [(name, arrays[name]) for name in claim.input_axes()]
         premises, conclusions = library_instance(*instance)
         if not all(map(self.plausible, premises)):

@@ -56,7 +56,11 @@ class Elimination:
         values = self.general.values
         inside = {y for term in terms for x in functions(term) for y in leaves(x.expr)}
         sums = {x for term in terms for x in term.atoms if x.kind == "value" and x not in inside}
-        sums = {x for x in sums if (y := values[x.name].atom) and (y.kind in ("sum", "total") or "/" in str(y.name) or " " in str(y.name))}
+        sums = {
+            x
+            for x in sums
+            if (y := values[x.name].atom) and (y.kind in ("sum", "total") or "/" in str(y.name) or " " in str(y.name))
+        }
         for row in (row for term in terms for row in term.terms):
             if sum(k for x, k in row if x in sums) > 1:
                 sums -= {x for x, _ in row}
@@ -107,7 +111,9 @@ class Elimination:
             return None
         known, general = self.known, self.general
         kept = [x for row in (self.target, *self.rows.values()) for c in row.values() for x in c.atoms]
-        near = known.nearby(added(general.back(x.expr) ** 2 for x in dict.fromkeys(kept)) + 0, self.plain, everything=True)
+        near = known.nearby(
+            added(general.back(x.expr) ** 2 for x in dict.fromkeys(kept)) + 0, self.plain, everything=True
+        )
         plain = list({fact.relation: fact for fact in near}.values())
         relations = [general.of(fact.relation) for fact in plain]
         pool = Pool(known, general)
@@ -134,7 +140,9 @@ class Elimination:
             return None
         return self._finished(bounds, plain, pool, possible)
 
-    def _finished(self, bounds: list[tuple[Fact, Expr]], plain: list[Fact], pool: Pool, possible: np.ndarray) -> Fact | None:
+    def _finished(
+        self, bounds: list[tuple[Fact, Expr]], plain: list[Fact], pool: Pool, possible: np.ndarray
+    ) -> Fact | None:
         known, sign = self.known, self.goal.sign
         for used, left in bounds:
             if not (possible & pool.fails(Relation(left, sign))).any():
@@ -156,7 +164,11 @@ class Elimination:
         if not found:
             linked = set(leaves(term))
             for _ in range(2):
-                sharing = (leaves(fact.term) for fact in facts if any(x in linked and not is_parameter(x) for x in leaves(fact.term)))
+                sharing = (
+                    leaves(fact.term)
+                    for fact in facts
+                    if any(x in linked and not is_parameter(x) for x in leaves(fact.term))
+                )
                 linked = linked.union(*sharing)
             near = [fact for fact in facts if all(x in linked or is_parameter(x) for x in leaves(fact.term))]
             near = list({fact.relation: fact for fact in (*known.nearby(term, []), *near)}.values())
@@ -226,7 +238,9 @@ class Elimination:
         numbers = np.array([self._numbers(self.rows[fact], unknowns, pool, point) for fact in free])
         chosen = [unknowns[k] for k in qr(numbers, pivoting=True)[2][: len(free)]]
         field = _Field(Algebra(self.known.work))
-        table = [[field.term(row.get(key, ZERO)) for row in (*(self.rows[fact] for fact in free), right)] for key in chosen]
+        table = [
+            [field.term(row.get(key, ZERO)) for row in (*(self.rows[fact] for fact in free), right)] for key in chosen
+        ]
         for k in range(len(free)):
             options = [n for n in range(k, len(table)) if table[n][k] != 0]
             if not options:
@@ -251,7 +265,9 @@ class Elimination:
             elif m != 0:
                 parts.append((fact, m))
         used = known.book.added(*parts).named("the multiples")
-        left = target.get(NO_UNKNOWN, ZERO) - added(m * self.rows[fact].get(NO_UNKNOWN, ZERO) for fact, m in multipliers.items())
+        left = target.get(NO_UNKNOWN, ZERO) - added(
+            m * self.rows[fact].get(NO_UNKNOWN, ZERO) for fact, m in multipliers.items()
+        )
         cancelled = known.zero((self.goal.term if target else ZERO) - used.term - back(left))
         return cancelled and (known.book.added(used, cancelled), left, bool(target))
 

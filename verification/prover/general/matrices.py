@@ -18,7 +18,18 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Fact
 from .rewriting import Rewriting
-from .shapes import AFTER, BEFORE, coefficient, factors, multiplied, new_variable, part, places, rewritten, vectors, zero
+from .shapes import (
+    AFTER,
+    BEFORE,
+    coefficient,
+    factors,
+    multiplied,
+    new_variable,
+    part,
+    places,
+    rewritten,
+    zero,
+)
 
 
 def _latest(matrix: Expr) -> dict[str, Expr] | None:
@@ -43,7 +54,9 @@ def _multiple_of_identity(known: Rewriting, matrix: Expr) -> list[Fact]:
 def of_matrix(known: Rewriting, x: Atom) -> Iterator[Fact]:
     """Equations for an entry of an inverse, or a log-determinant."""
     update = _latest(x.args[0])
-    facts = known.given_fact({INVERSE: "sherman-morrison", LOGDET: "determinant-lemma"}[x.name], **update) if update else []
+    facts = (
+        known.given_fact({INVERSE: "sherman-morrison", LOGDET: "determinant-lemma"}[x.name], **update) if update else []
+    )
     for fact in (facts or _multiple_of_identity(known, x.args[0]))[:1]:
         for one in known.instances(fact, places(x.expr)):
             if (c := coefficient(one.term, x).exact) and x not in (one.term - x.expr * c).all_atoms:
@@ -108,7 +121,9 @@ def _undone(known: Rewriting, matrix: Expr, atoms: list[Atom]) -> Iterator[Fact]
 
     i = new_variable(matrix.atom.bound[0].sort, *(x.expr for x in atoms))  # type: ignore[union-attr,arg-type]
     inner = entry(matrix, i.expr, i.expr).atoms
-    long = [x for x in atoms if x.kind == "sum" and len(x.bound) > 2 and any(y.name == INVERSE for y in x.args[0].atoms)]
+    long = [
+        x for x in atoms if x.kind == "sum" and len(x.bound) > 2 and any(y.name == INVERSE for y in x.args[0].atoms)
+    ]
     found = {
         substituted(y.expr, {j: i.expr}): None
         for x in long

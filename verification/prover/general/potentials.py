@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from flint import fmpq
-
 from regretcheck.verification.prover.kernel.expressions import (
     NOW,
     ONE,
@@ -11,10 +9,8 @@ from regretcheck.verification.prover.kernel.expressions import (
     ZERO,
     Atom,
     Expr,
-    size,
     substituted,
     summed,
-    total,
     with_args,
 )
 
@@ -31,7 +27,6 @@ from .shapes import (
     is_parameter,
     leaves,
     log,
-    monomials,
     multiplied,
     new_variable,
     part,
@@ -82,7 +77,7 @@ def comparators(goal: Expr, learners: set[str]) -> list[Atom]:
 def _scale(known: Prover, expr: Expr) -> Expr:
     """Its factors that are never negative, as a step size is."""
     constant, found = factors(expr)
-    return multiplied(p**k for p, k in found if known.evident(p) or known.evident(-p) and False) * abs(constant)
+    return multiplied(p**k for p, k in found if known.evident(p) or (known.evident(-p) and False)) * abs(constant)
 
 
 def distances(known: Prover, goal: Expr, points: Sequence[Expr], others: Sequence[Atom]) -> Iterator[Expr]:
@@ -90,7 +85,9 @@ def distances(known: Prover, goal: Expr, points: Sequence[Expr], others: Sequenc
     for point in points:
         (i,) = point.free - {NOW}
         now, after = known.simplified(point), known.simplified(substituted(point, {NOW: AFTER}))
-        for name in dict.fromkeys(x.name for x in others if [arg.sort for arg in x.args] == [i.sort] and x.kind == "value"):
+        for name in dict.fromkeys(
+            x.name for x in others if [arg.sort for arg in x.args] == [i.sort] and x.kind == "value"
+        ):
             u = with_args(next(x for x in others if x.name == name), [i.expr])
             step = after.atom and calls.is_projection(after.atom) and calls.Projection(after.atom).at("v", i)
             step = step or _unclipped(after, i)
@@ -146,7 +143,12 @@ def _without_sizes(x: Expr) -> Expr:
 
 def _is_plain(monomial: Expr) -> bool:
     """Whether it is made of parameters, times perhaps totals."""
-    return all(is_parameter(x) or x.kind == "total" or (x.kind == "function" and all(y.kind == "value" or is_parameter(y) for y in leaves(x.expr))) for x in monomial.atoms)
+    return all(
+        is_parameter(x)
+        or x.kind == "total"
+        or (x.kind == "function" and all(y.kind == "value" or is_parameter(y) for y in leaves(x.expr)))
+        for x in monomial.atoms
+    )
 
 
 def _rates(against: Expr, exponent: Expr, i: Atom) -> Iterator[Expr]:
@@ -160,6 +162,7 @@ def _rates(against: Expr, exponent: Expr, i: Atom) -> Iterator[Expr]:
 def of_lines(known: Prover, goal: Expr, lines: Sequence[Expr]) -> Iterator[Expr]:
     """What a line of one round has of the state after that round."""
     for line in lines:
+
         def is_later(x: Atom) -> bool:
             return x.kind == "value" and x.name.startswith("state") and x.args[0] == AFTER
 

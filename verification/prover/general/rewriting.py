@@ -57,7 +57,9 @@ class Rewriting(Signs):
         scaled = self.book.added((equation, ONE * (1 / coefficient(equation.term, x).exact)))  # type: ignore[operator]
         self.rules.setdefault(_key(x), []).insert(0, (x, scaled, at_the_end))
         self._simplest, self._simple = {}, {}
-        self._rewrites = {y: fact for y, fact in self._rewrites.items() if fact and not (isinstance(y, Atom) and _key(y) == _key(x))}
+        self._rewrites = {
+            y: fact for y, fact in self._rewrites.items() if fact and not (isinstance(y, Atom) and _key(y) == _key(x))
+        }
 
     def of_atom(self, x: Atom) -> Iterator[Fact | None]:
         """Equations x - simpler == 0, for an atom whose arguments are simple."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, ONE, ROUNDS, Expr, function, substituted, total
+from regretcheck.verification.prover.kernel.expressions import NOW, ONE, Expr, substituted, total
 from regretcheck.verification.prover.kernel.statements import Relation, membership
 
 from .facts import Book, Fact
@@ -34,7 +34,9 @@ def _few_values(known: Prover) -> None:
     """A whole number between two others is a root of a polynomial."""
     reader = known.book.statement.reader
     for point in reader.program.inputs.values():
-        lower, upper, step = (point.limits[key].exact if key in point.limits else None for key in ("lower", "upper", "step"))
+        lower, upper, step = (
+            point.limits[key].exact if key in point.limits else None for key in ("lower", "upper", "step")
+        )
         if lower is None or upper is None or step is None or upper - lower >= MAX_VALUES * step:
             continue
         count = int(((upper - lower) / step).floor()) + 1
@@ -47,7 +49,13 @@ def _few_values(known: Prover) -> None:
                     root = Relation(multiplied(x - lower - k * step for k in range(count)), "==")
                     ends = [one for one in known.facts if one.term.atoms == x.atoms]
                     known.facts.append(known.by_algebra(root, [fact, *gaps, *ends], floors))
-        known.facts = [fact for fact in known.facts if not any(is_a(x, "floor") and x.args[0].atoms[0].name.partition("[")[0] == point.name for x in fact.term.atoms)]
+        known.facts = [
+            fact
+            for fact in known.facts
+            if not any(
+                is_a(x, "floor") and x.args[0].atoms[0].name.partition("[")[0] == point.name for x in fact.term.atoms
+            )
+        ]
 
 
 def _in_closed_form(known: Prover, state: Expr) -> None:
@@ -76,10 +84,20 @@ def guessed_invariants(known: Prover) -> dict[str, Relation]:
             found += [Relation(known.simplified(one.term), one.sign) for one, _ in membership(reader, point)]
         except GiveUp:
             continue
-    found = [_squared(one) for one in found if any(state.atom.name == x.name for state in states for x in one.term.all_atoms)]  # type: ignore[union-attr]
-    found = [one for one in found if all(x.name.startswith("state") for x in one.term.all_atoms if x.kind == "value" and NOW in x.free)]
+    found = [
+        _squared(one) for one in found if any(state.atom.name == x.name for state in states for x in one.term.all_atoms)
+    ]  # type: ignore[union-attr]
+    found = [
+        one
+        for one in found
+        if all(x.name.startswith("state") for x in one.term.all_atoms if x.kind == "value" and NOW in x.free)
+    ]
     for state in states:
-        found += [one for one in (Relation(state, ">"), Relation(state)) if known.plausible(one) and known.plausible(one.at(AFTER))][:1]
+        found += [
+            one
+            for one in (Relation(state, ">"), Relation(state))
+            if known.plausible(one) and known.plausible(one.at(AFTER))
+        ][:1]
     return {f"guess {k}": one for k, one in enumerate(dict.fromkeys(found)) if known.plausible(one)}
 
 
@@ -114,5 +132,9 @@ def _learn_between(known: Prover, fact: Fact, *, after: bool) -> None:
     from .shapes import HORIZON
 
     known.learn(known.instance(fact, {NOW: HORIZON}) if after else fact)
-    if after and NOW in fact.term.free and not any(x.name == "max" or "/" in str(x.name) for x in known.simplified(fact.term).all_atoms if False):
+    if (
+        after
+        and NOW in fact.term.free
+        and not any(x.name == "max" or "/" in str(x.name) for x in known.simplified(fact.term).all_atoms if False)
+    ):
         known.facts.append(fact)

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, ONE, ROUNDS, Atom, Expr, is_indicator, substituted, summed
+from regretcheck.verification.prover.kernel.expressions import (
+    NOW,
+    ONE,
+    ROUNDS,
+    Atom,
+    Expr,
+    is_indicator,
+    substituted,
+)
 from regretcheck.verification.prover.kernel.logic import alternatives
 from regretcheck.verification.prover.kernel.statements import Relation
 
@@ -12,7 +20,7 @@ from . import calls, geometry, matrices, totals, weights
 from .facts import Fact
 from .linear import Elimination, coefficients_among
 from .pools import on_numbers
-from .shapes import body_of, functions, inv, is_a, is_parameter, leaves, new_variable, opened, part, sorts_summed
+from .shapes import body_of, functions, is_a, is_parameter, leaves, new_variable, opened, sorts_summed
 from .simplifier import Simplifier
 
 MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of assumptions
@@ -68,7 +76,7 @@ class Prover(Simplifier):
             return
         if sign != "==":
             yield lambda: self.evident(term, strict=sign == ">")
-        has_sums = any(x.kind != "value" and not is_parameter(x) or calls.is_call(x) for x in leaves(term))
+        has_sums = any((x.kind != "value" and not is_parameter(x)) or calls.is_call(x) for x in leaves(term))
         if sign == "==" or not has_sums:
             yield lambda: on_numbers(self, goal, self.nearby(term))
         if all(map(is_parameter, leaves(term))) and not self.assumed:
@@ -97,7 +105,9 @@ class Prover(Simplifier):
         for sort in sorts_summed(term):
             body, rest = opened(term, i := new_variable(sort, term))
             yield lambda: self._summed(goal, i, body, rest)
-            shares = [body_of(x.args[0].atom, i) * x.expr for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)]
+            shares = [
+                body_of(x.args[0].atom, i) * x.expr for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)
+            ]
             for share in (*shares, *self.laws(body, i)) if rest != 0 else ():
                 yield lambda: self._summed(goal, i, body + rest * share, 0 * rest)
 
@@ -113,7 +123,11 @@ class Prover(Simplifier):
         """Round by round, if it is made of totals up to one round."""
         term, sign = goal
         lasts = {x.args[1] for x in term.atoms if x.kind == "total"}
-        if len(lasts) != 1 or sign == ">" or any(sum(k for x, k in row if x.kind == "total") != 1 for row in term.terms):
+        if (
+            len(lasts) != 1
+            or sign == ">"
+            or any(sum(k for x, k in row if x.kind == "total") != 1 for row in term.terms)
+        ):
             return None
         s = NOW if NOW not in term.free and not self.assumed else new_variable(ROUNDS, term)
         from regretcheck.verification.prover.kernel.expressions import replaced
@@ -143,13 +157,23 @@ class Prover(Simplifier):
 
         more(self._related)
         if self.lines_only:
-            more(lambda exprs: totals.candidates(self, exprs), self._signs_of_parts, lambda exprs: geometry.squares(self, exprs))
+            more(
+                lambda exprs: totals.candidates(self, exprs),
+                self._signs_of_parts,
+                lambda exprs: geometry.squares(self, exprs),
+            )
             yield from in_turn()
             return
         if more(lambda exprs: geometry.of_calls(self, exprs[:1])):
             own = [fact for fact in facts.values() if fact.why != ""]
-            yield lambda: Elimination(self, goal, own, lambda x: any(map(calls.is_call, x.expr.all_atoms)) and x.kind != "function").by_what_is_left()
-        more(self._signs_of_parts, lambda exprs: geometry.squares(self, exprs), lambda exprs: totals.candidates(self, exprs))
+            yield lambda: Elimination(
+                self, goal, own, lambda x: any(map(calls.is_call, x.expr.all_atoms)) and x.kind != "function"
+            ).by_what_is_left()
+        more(
+            self._signs_of_parts,
+            lambda exprs: geometry.squares(self, exprs),
+            lambda exprs: totals.candidates(self, exprs),
+        )
         yield from in_turn()
         lifted = list(weights.tangents(self, [term]))
         if more(
@@ -159,7 +183,9 @@ class Prover(Simplifier):
             lambda exprs: totals.candidates(self, exprs),
         ):
             yield from in_turn()
-        yield lambda: Elimination(self, goal, lifted, lambda x: any(x in fact.term.atoms for fact in lifted) and is_a(x, "log")).by_what_is_left()
+        yield lambda: Elimination(
+            self, goal, lifted, lambda x: any(x in fact.term.atoms for fact in lifted) and is_a(x, "log")
+        ).by_what_is_left()
         if more(lambda exprs: geometry.cauchy_schwarz(self, term, exprs), lambda exprs: totals.candidates(self, exprs)):
             chosen = list(facts.values())
             yield lambda: Elimination(self, goal, chosen).by_a_lemma()

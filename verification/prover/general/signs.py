@@ -22,7 +22,19 @@ from regretcheck.verification.prover.kernel.statements import Relation
 from . import calls
 from .facts import Fact
 from .knowledge import Knowledge
-from .shapes import body_of, factors, functions, is_a, is_parameter, leaves, multiplied, new_variable, opened, sorts_summed, zero
+from .shapes import (
+    body_of,
+    factors,
+    functions,
+    is_a,
+    is_parameter,
+    leaves,
+    multiplied,
+    new_variable,
+    opened,
+    sorts_summed,
+    zero,
+)
 
 MAX_NEARBY = 24  # facts for one lemma
 _KEEP_SIGN = ("inv", "sqrt", "abs")
@@ -113,7 +125,7 @@ class Signs(Knowledge):
         elif x.kind == "total" and not strict:
             s = new_variable(ROUNDS, x.expr)
             found = self.sign(self.simplified(body := substituted(x.args[0], {x.bound[0]: s.expr})))
-            return found and found.term == body and self.book.apply("totalled", found, s.expr, x.args[1]) or None
+            return (found and found.term == body and self.book.apply("totalled", found, s.expr, x.args[1])) or None
         elif x.kind == "sum":
             return self._of_sum(x, strict)
         return self.largest_mass(x) if strict else None
@@ -144,7 +156,11 @@ class Signs(Knowledge):
 
     def laws(self, expr: Expr, i: Atom) -> list[Expr]:
         """The entries at i in the expression that are not negative and add up to 1."""
-        found = (x.expr for x in expr.all_atoms if x.kind == "value" and x.args[-1:] == (i.expr,) and x.free <= expr.free | {i})
+        found = (
+            x.expr
+            for x in expr.all_atoms
+            if x.kind == "value" and x.args[-1:] == (i.expr,) and x.free <= expr.free | {i}
+        )
         return [p for p in found if self.simplified(summed([i], p)) == 1 and self.evident(p)]
 
     def term_of_sum(self, weak: Fact, i: Atom, index: Expr) -> Fact:
@@ -175,4 +191,6 @@ class Signs(Knowledge):
         parts = [x.expr for x in own if x.kind != "value"]
         parts += [arg for x in functions(expr, "inv", "sqrt", "log") for arg in x.args if arg.exact is None]
         signs = (self.evident(p, strict=True) or self.evident(p) for p in parts if p != expr)
-        return list({fact.relation: fact for fact in [*filter(None, signs), *found]}.values())[: None if everything else MAX_NEARBY]
+        return list({fact.relation: fact for fact in [*filter(None, signs), *found]}.values())[
+            : None if everything else MAX_NEARBY
+        ]

@@ -47,7 +47,9 @@ class Simplifier(Rewriting):
     def _two_values(self, x: Atom) -> Iterator[Fact]:
         """x^2 is linear in x."""
         square = frozenset({(x, 2)})
-        for fact in (fact for fact in self.facts if fact.sign == "==" and [y.name for y in fact.term.atoms] == [x.name]):
+        for fact in (
+            fact for fact in self.facts if fact.sign == "==" and [y.name for y in fact.term.atoms] == [x.name]
+        ):
             for one in self.instances(fact, places(x.expr)):
                 if one.term.terms.get(square) == 1 and max(k for row in one.term.terms for _, k in row) == 2:
                     yield one

@@ -9,7 +9,6 @@ from regretcheck.verification.prover.kernel.expressions import (
     Atom,
     Expr,
     fresh,
-    product,
     substituted,
     summed,
     total,
@@ -18,7 +17,7 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Fact
 from .geometry import atoms_in
-from .shapes import AFTER, BEFORE, HORIZON, leaves, new_variable
+from .shapes import AFTER, BEFORE, HORIZON, new_variable
 from .simplifier import Simplifier
 
 

@@ -13,19 +13,28 @@ from regretcheck.verification.prover.kernel.expressions import (
     array,
     function,
     product,
-    size,
     substituted,
     summed,
 )
-from regretcheck.verification.prover.kernel.statements import Relation
-
 from regretcheck.verification.prover.kernel.lemmas import Lemma
+from regretcheck.verification.prover.kernel.statements import Relation
 
 from .abstraction import Abstraction
 from .facts import Fact
 from .geometry import atoms_in, sorts_in
-from .pools import on_numbers
-from .shapes import coefficient, content, functions, inv, is_a, log, multiplied, new_variable, opened, places, vectors, zero
+from .shapes import (
+    coefficient,
+    content,
+    functions,
+    inv,
+    is_a,
+    log,
+    new_variable,
+    opened,
+    places,
+    vectors,
+    zero,
+)
 from .simplifier import Simplifier
 
 
@@ -66,7 +75,9 @@ def tangents(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
     signs = [fact for arg in logged if (fact := known.sign(arg, strict=True))]
     pairs += [] if pairs or len(signs) != 2 else permutations(signs)  # type: ignore[arg-type]
     for a, b in pairs:
-        yield known.simple(known.law(lambda a, b: Relation(b * inv(a) - 1 - log(b) + log(a)), a, b).named("log x <= x - 1"))
+        yield known.simple(
+            known.law(lambda a, b: Relation(b * inv(a) - 1 - log(b) + log(a)), a, b).named("log x <= x - 1")
+        )
 
 
 def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
@@ -163,7 +174,9 @@ def _jensen(known: Simplifier, old: Mass, new: Mass, ratio: Expr, exprs: Sequenc
         facts = [known.later(Relation(p)) for y in (x.expr, mean) for p in (y - low, high - y)]
         premises = [general.of(Relation(p)) for y in (x.expr, point) for p in (y - low, high - y)]
         parameters = [fact for fact in known.nearby(ratio + high * high + low) if x not in fact.term.all_atoms]
-        lemma = Lemma((*(general.of(fact.relation) for fact in parameters), *premises), general.of(Relation(tangent(point))))
+        lemma = Lemma(
+            (*(general.of(fact.relation) for fact in parameters), *premises), general.of(Relation(tangent(point)))
+        )
         below = book.apply("arithmetic", lemma, list(general.values.items()), [*parameters, *facts])
         weighted = known.simple(book.apply("summed", book.added((below, old.term)), i.expr))
         rises = known.law(lambda a, b: Relation(log(a + b) - log(a)), new.whole, weighted)

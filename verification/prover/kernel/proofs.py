@@ -18,6 +18,7 @@ from .rounds import Unrolled, every_choice
 from .statements import Relation, Statement
 
 AT_EACH_SIZE = "at each size"  # the reading of a claim that has only a few
+SECONDS = 120  # of work for a check, unless the caller says otherwise
 MAX_POWER, PER_STEP = 2048, 100 * MICROSECOND
 _MALFORMED = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 

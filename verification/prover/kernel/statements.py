@@ -8,7 +8,7 @@ from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.domains import Size
 from regretcheck.verification.graph.domains import Comparison, Input
 from regretcheck.verification.graph.frozen import Graph
-from regretcheck.verification.graph.nodes import ROUND, Node, needed
+from regretcheck.verification.graph.nodes import Node, needed
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.graph.sizes import Open
 from regretcheck.verification.prover.errors import GiveUp, require
