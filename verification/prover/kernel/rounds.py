@@ -10,7 +10,7 @@ from flint import fmpq
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.graph.domains import Comparison, Input
-from regretcheck.verification.graph.nodes import ROUND, START, Node, needed
+from regretcheck.verification.graph.nodes import END, ROUND, START, Node, needed
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.program import Program
 from regretcheck.verification.prover.errors import GiveUp
