@@ -15,17 +15,19 @@ from regretcheck.verification.prover.kernel.reading import DEFINITE, INVERSE, LO
 from regretcheck.verification.prover.kernel.statements import Relation
 
 NOISE = 1e-10  # a sum this much smaller than its terms is taken for 0
+TINY, FARTHEST = 1e-13, 60  # a value that may be noise whatever its terms; an exponent past which products underflow
 PER_MONOMIAL, PER_ENTRY = 12 * MICROSECOND, 0.004 * MICROSECOND
 CHUNK = 512  # points in one call of a compiled function, so that it is compiled once
 
 FUNCTIONS: dict[str, Callable[..., np.ndarray]] = {
     "inv": lambda x: np.where(x == 0, 0, 1 / x),
+    "exp": lambda x: np.where(np.abs(x) < FARTHEST, np.exp(x), np.nan),
     "sqrt": lambda x: np.sqrt(np.maximum(x, 0)),
     "log": lambda x: np.where(x <= 0, 0, np.log(x)),
     "lgamma": lambda x: np.where(x <= 0, 0, special.gammaln(x)),
     "positive": lambda x: np.sign(np.maximum(x, 0)),
     "zero": lambda x: 1 - np.abs(np.sign(x)),
-    "max": np.maximum, "min": np.minimum, "exp": np.exp, "abs": np.abs, "floor": np.floor,
+    "max": np.maximum, "min": np.minimum, "abs": np.abs, "floor": np.floor,
     "sin": np.sin, "cos": np.cos, "atan": np.arctan, "erf": special.erf,
 }  # fmt: skip
 _OF_MATRICES: dict[str, Callable[..., np.ndarray]] = {
@@ -91,7 +93,7 @@ class Floats:
     def fails(self, relation: Relation) -> np.ndarray:
         """Where it is surely false. NaN says nothing."""
         x = self(relation.term)
-        return x < 0 if relation.sign == ">=" else x <= 0 if relation.sign == ">" else np.abs(x) > 0
+        return x < -TINY if relation.sign == ">=" else x <= 0 if relation.sign == ">" else np.abs(x) > TINY
 
     def laid_out(self, expr: Expr, indices: list[Atom]) -> np.ndarray:
         """With an axis for each of these variables at the front, in their order."""

@@ -9,6 +9,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     Atom,
     Expr,
     Monomial,
+    added,
     function,
     is_indicator,
     product,
@@ -18,7 +19,7 @@ from regretcheck.verification.prover.kernel.expressions import (
 from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Fact
-from .shapes import content, exp, inv, is_a, log, monomials, multiplied, sqrt, zero
+from .shapes import content, exp, factors, inv, is_a, log, monomials, multiplied, sqrt, zero
 from .signs import Signs
 
 MAX_MULTIPLE = 8  # of a logarithm that is taken out of exp as a power
@@ -179,6 +180,34 @@ def of_product(known: Signs, monomial: Monomial) -> Iterator[tuple[Monomial, Fac
             if x is not switch and known.plausible(vanishing) and not known.plausible(Relation(switch.expr, "==")):
                 fact = known.by_algebra(vanishing, known.nearby(vanishing.term))
                 yield frozenset({(switch, 1), (x, k)}), fact if known.book.stands(fact) else None
+
+
+def cancelled(known: Signs, expr: Expr) -> Fact | None:
+    """A polynomial times its inverse is 1."""
+    for x in (x for x in expr.atoms if is_a(x, "inv") and len(x.args[0].terms) > 1):
+        divisor, groups = x.args[0], {}
+        for row, c in expr.ordered:
+            if power := dict(row).get(x):
+                own = frozenset(factor for factor in row if factor[0] in divisor.atoms)
+                rest = product((y, k - (y is x)) for y, k in row if (y, k) not in own and (y is not x or power > 1))
+                groups[rest] = groups.get(rest, ZERO) + product(own) * c
+        multiples = added(rest * _quotient(whole, divisor) for rest, whole in groups.items())
+        if multiples != 0 and (sign := known.not_zero(divisor)):
+            way = 1 if sign.term == divisor else -1
+            return known.book.added((known.law(lambda a, way=way: Relation(a * way * inv(a * way) - 1, "=="), sign), multiples))
+    return None
+
+
+def _quotient(whole: Expr, divisor: Expr) -> Expr:
+    """0 unless it divides."""
+    if len(whole.terms) < len(divisor.terms):
+        return ZERO
+    constant, found = factors(whole)
+    own_constant, own = factors(divisor)
+    left = dict(found)
+    if all(left.get(p, 0) >= k for p, k in own):
+        return multiplied(p ** (k - dict(own).get(p, 0)) for p, k in found) * (constant / own_constant)
+    return ZERO
 
 
 def _abs_power(a: Expr, k: int) -> tuple[Expr, Expr]:

@@ -33,7 +33,8 @@ class Pool(Floats):
             mixed = source[np.arange(len(columns))[:, None], rng.integers(source.shape[1], size=shape)]
             base = source[:, rng.integers(source.shape[1], size=MADE_UP)]
             changed = rng.random(shape) < rng.uniform(0.1, 0.7, MADE_UP)
-            factor = np.exp(rng.normal(size=shape)) * np.where(rng.random(shape) < 0.1, -1, 1)
+            spread = rng.choice([0.3, 1, 3], MADE_UP)
+            factor = np.exp(spread * rng.normal(size=shape)) * rng.choice([1, -1, 0], shape, p=[0.85, 0.1, 0.05])
             points = np.concatenate([points, np.where(changed, mixed * factor, base)], axis=1)
         super().__init__(dict(zip(general.values, points, strict=True)), {}, points.shape[1], known.work)
 

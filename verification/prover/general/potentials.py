@@ -9,6 +9,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     ZERO,
     Atom,
     Expr,
+    added,
     substituted,
     summed,
     with_args,
@@ -22,9 +23,11 @@ from .shapes import (
     body_of,
     coefficient,
     content,
+    exp,
     factors,
     inv,
-    is_parameter,
+    is_a,
+    is_state,
     leaves,
     log,
     multiplied,
@@ -39,45 +42,50 @@ def between(expr: Expr, *, rigid: bool = False) -> Expr:
     """What is known after the last round, as it stands before round t. If `rigid`, the best and the largest stay."""
 
     def moved(x: Atom) -> Expr | None:
-        if rigid and x.kind in ("argmax", "peak"):
+        if rigid and x.kind in ("argmax", "peak") and NOW not in x.free:
             return x.expr
-        if x.kind in ("total", "peak"):
-            return with_args(x, [x.args[0], BEFORE]) if x.args[1] in (HORIZON, NOW.expr) else x.expr
-        if x.kind == "value" and x.args and (offset := (x.args[0] - HORIZON).exact) is not None and " " in x.name + " ":
-            return None if calls.is_call(x) else with_args(x, [BEFORE + offset, *map(walk, x.args[1:])])
+        if x.kind in ("total", "peak") and x.args[1] in (HORIZON, NOW.expr):
+            return with_args(x, [rewritten(x.args[0], moved), BEFORE])
+        if x.kind == "value" and x.args and not calls.is_call(x) and x.args[0] in (HORIZON, HORIZON + 1):
+            return with_args(x, [x.args[0] - HORIZON + BEFORE, *(rewritten(arg, moved) for arg in x.args[1:])])
         return None
 
-    def walk(inner: Expr) -> Expr:
-        return rewritten(inner, moved)
-
-    return walk(expr)
+    return rewritten(expr, moved)
 
 
 def earlier(expr: Expr) -> Expr:
-    """A value that is known after round t, one round before."""
+    """A simplified value that is known after round t, one round before."""
 
     def folded(x: Atom) -> Expr | None:
         if x.kind == "total" and x.args[1] == BEFORE:
             return with_args(x, [x.args[0], NOW.expr]) - substituted(x.args[0], {x.bound[0]: NOW.expr})
-        return x.expr if x.bound and NOW not in x.free else None
+        return None if NOW in x.free else x.expr
 
     return substituted(rewritten(expr, folded), {NOW: BEFORE})
 
 
-def _is_free_of_rounds(x: Atom) -> bool:
-    return x.kind == "value" and not any(i.sort == ROUNDS for i in x.free) and not x.name.startswith("state")
+def comparators(goal: Expr, seen: set[str]) -> list[Atom]:
+    """The goal's arrays and indices that stay the same in each round, and that the learner has not `seen`."""
+
+    def is_fixed(x: Atom) -> bool:
+        is_input = x.kind == "value" and not calls.is_call(x) and " " not in x.name and x.name not in seen
+        return (is_input and bool(x.args or x.sort)) or (x.kind == "argmax" and not x.free)
+
+    return [x for x in goal.all_atoms if is_fixed(x) and not any(i.sort == ROUNDS for i in x.free)]
 
 
-def comparators(goal: Expr, learners: set[str]) -> list[Atom]:
-    """The goal's arrays and indices that are fixed before the rounds, and that the learner does not see."""
-    found = (x for x in goal.all_atoms if x.kind == "argmax" or (_is_free_of_rounds(x) and not calls.is_call(x)))
-    return [x for x in found if (x.args or x.sort) and x.name not in learners and " " not in x.name]
+def _step_size(known: Prover, move: Expr) -> Expr:
+    """Its factors that are never negative."""
+    constant, found = factors(move)
+    return multiplied(p**k for p, k in found if known.evident(p) and not (p.atom and p.atom.kind == "value" and p.free)) * abs(constant)
 
 
-def _scale(known: Prover, expr: Expr) -> Expr:
-    """Its factors that are never negative, as a step size is."""
-    constant, found = factors(expr)
-    return multiplied(p**k for p, k in found if known.evident(p) or (known.evident(-p) and False)) * abs(constant)
+def _before_projection(point: Expr, i: Atom) -> Expr:
+    if point.atom and calls.is_projection(point.atom):
+        return calls.Projection(point.atom).at("v", i)
+    while point.atom and is_a(point.atom, "max", "min"):
+        point = next((arg for arg in point.atom.args if i in arg.free), ZERO)
+    return point
 
 
 def distances(known: Prover, goal: Expr, points: Sequence[Expr], others: Sequence[Atom]) -> Iterator[Expr]:
@@ -85,70 +93,41 @@ def distances(known: Prover, goal: Expr, points: Sequence[Expr], others: Sequenc
     for point in points:
         (i,) = point.free - {NOW}
         now, after = known.simplified(point), known.simplified(substituted(point, {NOW: AFTER}))
-        for name in dict.fromkeys(
-            x.name for x in others if [arg.sort for arg in x.args] == [i.sort] and x.kind == "value"
-        ):
-            u = with_args(next(x for x in others if x.name == name), [i.expr])
-            step = after.atom and calls.is_projection(after.atom) and calls.Projection(after.atom).at("v", i)
-            step = step or _unclipped(after, i)
-            if now.atom and calls.is_projection(now.atom):  # a leader: it projects a sum of all the gradients
-                target = calls.Projection(now.atom).at("v", i)
-                weight = known.simplified(inv(2 * _scale(known, target)))
+        arrays = (x for x in others if x.kind == "value" and [arg.sort for arg in x.args] == [i.sort])
+        for u in dict.fromkeys(with_args(x, [i.expr]) for x in arrays):
+            if (target := _before_projection(now, i)) != now:  # a leader, which projects a sum of all the gradients
+                weight = known.simplified(inv(2 * _step_size(known, target)))
                 yield summed([i], weight * ((u - target) ** 2 - (now - target) ** 2))
                 continue
-            weight = earlier(known.simplified(inv(2 * _scale(known, step - now))))
+            own = earlier(known.simplified(inv(2 * _step_size(known, _before_projection(after, i) - now))))
             norm = summed([i], u * u).atom
-            for each in (weight, coefficient(goal, norm) if norm else ZERO, 2 * weight):
-                if each != 0:
-                    yield summed([i], between(each, rigid=True) * (now - u) ** 2)
-
-
-def _unclipped(expr: Expr, i: Atom) -> Expr:
-    while expr.atom and expr.atom.name in ("max", "min"):
-        expr = next((arg for arg in expr.atom.args if i in arg.free), ZERO)
-    return expr
+            for weight in (own, coefficient(goal, norm) if norm else ZERO, 2 * own):
+                yield summed([i], weight * (now - u) ** 2)
 
 
 def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator[Expr]:
-    """The logarithm of a sum that the learner divides by, with all of the goal that speaks of the comparator."""
-    change = known.simplified(substituted(between(goal, rigid=True), {NOW: AFTER}) - between(goal, rigid=True))
-    against = part(goal, lambda m: any(x in others for x in m.all_atoms) or not _is_plain(m))
-    divisors = (x.args[0].atom for x in change.all_atoms if x.name in ("inv", "log") and x.free == {NOW})
+    """The logarithm of the sum that the learner divides by, plus all in the goal that speaks of the comparator."""
+    moving = between(goal, rigid=True)
+    change = known.simplified(substituted(moving, {NOW: AFTER}) - moving)
+    against = part(goal, lambda m: any(x in others for x in m.all_atoms) or _has_final_sums(m))
+    divisors = (x.args[0].atom for x in change.all_atoms if is_a(x, "inv", "log") and x.free == {NOW})
     for Z in dict.fromkeys(x for x in divisors if x and x.kind == "sum" and len(x.bound) == 1):
-        i = new_variable(Z.bound[0].sort, goal)  # type: ignore[arg-type]
-        exponents = [known.simplified(log(x.expr)) for x in body_of(Z, i).atoms if NOW in x.free]
-        exponent = sum(exponents, ZERO)
-        if any(x.kind == "value" and NOW in x.free and not x.name.startswith("state") for x in leaves(exponent)):
-            continue
+        i = new_variable(Z.bound[0].sort, goal)
+        exponent = added(known.simplified(log(x.expr)) * k for x, k in body_of(Z, i).ordered[0][0] if NOW in x.free)
         rate = multiplied(x.expr**k for x, k in content(exponent)[0] if i not in x.free)
-        if NOW in rate.free:  # the rate of the round before
-            Z_before = rewritten(Z.expr, lambda x: None if x.kind != "total" else x.expr)
-            slower = earlier(rate)
-            Z_before = summed([i], _exp_of(known.simplified(exponent * inv(rate)) * slower))
-            yield known.simplified(inv(slower)) * log(Z_before) + between(_without_sizes(against), rigid=True)
+        if any(x.kind == "value" and i in x.free and NOW in x.free and not is_state(x) for x in leaves(exponent)):
+            continue  # it has this round's losses already
+        if NOW in rate.free:  # a mean at the rate of the round before, as that rises while the rate falls
+            slower, losses = earlier(rate), known.simplified(exponent * multiplied(inv(x.expr) ** k for x, k in rate.ordered[0][0]))
+            yield known.simplified(inv(slower)) * log(summed([i], exp(losses * slower))) + between(against, rigid=True)
             continue
         for weight in dict.fromkeys([*_rates(against, exponent, i), inv(rate), ONE]):
             yield known.simplified(weight) * log(Z.expr) + between(against, rigid=True)
 
 
-def _exp_of(x: Expr) -> Expr:
-    from .shapes import exp
-
-    return exp(x)
-
-
-def _without_sizes(x: Expr) -> Expr:
-    return x
-
-
-def _is_plain(monomial: Expr) -> bool:
-    """Whether it is made of parameters, times perhaps totals."""
-    return all(
-        is_parameter(x)
-        or x.kind == "total"
-        or (x.kind == "function" and all(y.kind == "value" or is_parameter(y) for y in leaves(x.expr)))
-        for x in monomial.atoms
-    )
+def _has_final_sums(monomial: Expr) -> bool:
+    """Whether it sums over the coordinates what is known only after the last round, as a last posterior is."""
+    return any(x.kind == "sum" and any(y.kind == "total" or is_state(y) for y in x.expr.all_atoms) for x in leaves(monomial))
 
 
 def _rates(against: Expr, exponent: Expr, i: Atom) -> Iterator[Expr]:
@@ -157,16 +136,3 @@ def _rates(against: Expr, exponent: Expr, i: Atom) -> Iterator[Expr]:
         own = substituted(exponent, {i: index, NOW: HORIZON + 1})
         for x in (x for x in own.atoms if x.kind == "total" and coefficient(against, x) != 0):
             yield -coefficient(against, x) * inv(coefficient(own, x))
-
-
-def of_lines(known: Prover, goal: Expr, lines: Sequence[Expr]) -> Iterator[Expr]:
-    """What a line of one round has of the state after that round."""
-    for line in lines:
-
-        def is_later(x: Atom) -> bool:
-            return x.kind == "value" and x.name.startswith("state") and x.args[0] == AFTER
-
-        later = part(line, lambda m: any(map(is_later, m.all_atoms)))
-        if later != 0:
-            rigid = part(line, lambda m: False)
-            yield -earlier(later) + rigid

@@ -73,6 +73,10 @@ class Rewriting(Signs):
         """Equations monomial - simpler == 0."""
         return iter(())
 
+    def of_polynomial(self, expr: Expr) -> Fact | None:
+        """An equation expr - simpler == 0."""
+        return None
+
     def simplified(self, expr: Expr) -> Expr:
         return self._simplify(expr)[0]
 
@@ -104,7 +108,7 @@ class Rewriting(Signs):
 
     def _in_steps(self, expr: Expr) -> tuple[Expr, Fact | None]:
         self.work.spend(PER_MONOMIAL * len(expr.terms))
-        step = self._atoms_rewritten(expr) or self._monomials_rewritten(expr)
+        step = self._atoms_rewritten(expr) or self._monomials_rewritten(expr) or self.of_polynomial(expr)
         if step is None:
             return expr, None
         result, rest = self._simplify(expr - step.term)

@@ -53,6 +53,10 @@ def is_a(x: Atom | None, *names: str) -> bool:
     return x is not None and x.kind == "function" and x.name in names
 
 
+def is_state(x: Atom) -> bool:
+    return x.kind == "value" and x.name.startswith("state ")
+
+
 def monomials(expr: Expr) -> list[Expr]:
     return [product(factors) * c for factors, c in expr.ordered]
 

@@ -113,9 +113,12 @@ class Prover(Simplifier):
 
     def _summed(self, goal: Relation, i: Atom, body: Expr, rest: Expr) -> Fact | None:
         outside = Relation(rest, goal.sign if goal.sign == "==" else ">=")
-        if not (self.plausible(outside) and self.plausible(Relation(body, goal.sign))):
+        if not (self.plausible(outside) and self.plausible(Relation(body, outside.sign))):
             return None
         entries = self.show(Relation(body, goal.sign))
+        if not entries and goal.sign == ">" and (weak := self.show(Relation(body))):
+            whole, others = self.by_one_term(weak, i), self.show(outside)
+            return whole and others and self.simple(self.book.added(whole, others))
         others = entries and self.show(outside)
         return entries and others and self.simple(self.book.added(self.book.apply("summed", entries, i.expr), others))
 
@@ -221,8 +224,6 @@ class Prover(Simplifier):
         for case in alternatives(term, sign):
             there = self.assuming(case)
             there._open = there._open[:-1]
-            if case.sign == "==" and case.term != term and (weak := self.evident(term)):
-                there.learn(there.by_algebra(Relation(term, ">"), [weak, there.book.apply("assumption", case)]))
             if not (fact := there.show(goal)):
                 return None
             found.append(fact)

@@ -15,6 +15,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     size,
     substituted,
     summed,
+    with_args,
 )
 from regretcheck.verification.prover.kernel.reading import INVERSE
 from regretcheck.verification.prover.kernel.statements import Relation
@@ -137,12 +138,16 @@ class Signs(Knowledge):
             body = body_of(x, i := new_variable(sort, x.expr))
             if found := self.evident(body, strict=strict):
                 return self.book.apply("summed", found, i.expr)
-            if strict and (weak := self.evident(body)):
-                # Some entry of a law is positive.
-                for law in self.laws(body, i):
-                    top = binder("argmax", [i], law)
-                    if entry := self.sign(substituted(body, {i: top}), strict=True):
-                        return self.book.added(self.term_of_sum(weak, i, top), entry)
+            if strict and (weak := self.evident(body)) and (found := self.by_one_term(weak, i)):
+                return found
+        return None
+
+    def by_one_term(self, weak: Fact, i: Atom) -> Fact | None:
+        """That a sum of terms which are not negative is above 0: some entry of a law is."""
+        for law in self.laws(weak.term, i):
+            top = binder("argmax", [i], law)
+            if entry := self.show(Relation(substituted(weak.term, {i: top}), ">")):
+                return self.book.added(self.term_of_sum(weak, i, top), entry)
         return None
 
     def _of_a_form(self, x: Atom) -> Fact | None:
@@ -190,6 +195,10 @@ class Signs(Knowledge):
         found = [fact for fact in found if linked.issuperset(leaves(fact.term))]
         parts = [x.expr for x in own if x.kind != "value"]
         parts += [arg for x in functions(expr, "inv", "sqrt", "log") for arg in x.args if arg.exact is None]
+        for x in (x for x in own if x.kind == "total" and x.args[1] == size(ROUNDS)):
+            # A total that stops a round early is written as the whole one less its last term.
+            if not own.keys().isdisjoint(substituted(x.args[0], {x.bound[0]: x.args[1]}).atoms):
+                found += map(self.simple, filter(None, [self.evident(with_args(x, [x.args[0], x.args[1] - 1]))]))
         signs = (self.evident(p, strict=True) or self.evident(p) for p in parts if p != expr)
         return list({fact.relation: fact for fact in [*filter(None, signs), *found]}.values())[
             : None if everything else MAX_NEARBY

@@ -44,6 +44,9 @@ class Simplifier(Rewriting):
             for fact in self._two_values(x) if k > 1 and x.kind == "value" else ():
                 yield self.times(fact, monomial - {(x, k)} | ({(x, k - 2)} if k > 2 else set()))
 
+    def of_polynomial(self, expr: Expr) -> Fact | None:
+        return identities.cancelled(self, expr)
+
     def _two_values(self, x: Atom) -> Iterator[Fact]:
         """x^2 is linear in x."""
         square = frozenset({(x, 2)})
@@ -104,6 +107,8 @@ class Simplifier(Rewriting):
         self._simplest, self._simple = {}, {}
         self._rewrites = {x: found for x, found in self._rewrites.items() if found}
         if fact.sign == "==":
+            if is_a(term.atom, "zero") and (weak := self.evident(term.atoms[0].args[0])):
+                self.learn(self.by_algebra(Relation(weak.term, ">"), [weak, fact]))
             self._solve(fact)
 
     def _solve(self, fact: Fact) -> None:

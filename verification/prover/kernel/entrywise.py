@@ -57,7 +57,9 @@ def _result(real: Expr, operands: Sequence[Entry], *faults: Expr, infinite: Expr
 def applied(op: Op, operands: Sequence[Entry], laws: Container[str]) -> Entry:
     """The logarithm of an entry of one of the `laws` may be infinite, as may a quotient by it."""
     a, b = operands[0], operands[-1]
-    is_mass = b.real.atom is not None and b.real.atom.name in laws and not b.way
+    masses = [x.expr for x in b.real.atoms if x.name in laws]
+    switches = [y for x in b.real.atoms if x.name == "zero" for y in x.expr.all_atoms if y.name in laws]
+    is_mass = len(b.real.terms) == 1 and bool(masses or switches) and not b.way
     match op:
         case Op.NONNEG | Op.MID | Op.WHOLE_LOG:  # any number near the argument may stand for its midpoint
             return a
