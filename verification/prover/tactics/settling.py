@@ -17,7 +17,7 @@ from regretcheck.verification.graph.numbers import rational
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.intervals import BITS
-from regretcheck.verification.prover.algebra.regions import NULL, Region
+from regretcheck.verification.prover.algebra.regions import Region
 from regretcheck.verification.prover.errors import GiveUp, Rejected
 from regretcheck.verification.prover.kernel.cases import SIGNS, Leaf, Obligation, starts
 from regretcheck.verification.prover.kernel.goals import Goal, empty
@@ -205,8 +205,8 @@ class _Attempt:
                     values = self._values(region, point) if point else {}
                     self.undefined.append(Settled(Status.UNDEFINED, str(region)[:300], values, k))
             return None
-        for g in (f, -f) if SIGNS[sign] == NULL else (f,):
-            for point in islice(suspects(prover, region, g, sign == "<", effort), 12):
+        for g in (f, -f) if sign == "==" else (f * f,) if sign == "!=" else (f,):
+            for point in islice(suspects(prover, region, g, 0 not in SIGNS[sign], effort), 12):
                 with suppress(GiveUp):
                     if self.confirm(values := self._values(region, point)):
                         return Settled(Status.VIOLATED, values=values, goal=k)
