@@ -29,6 +29,7 @@ from .quantities import (
     rule,
 )
 from .setting import Setting
+from .vocabulary import UNRESERVED
 
 type Expected = Literal["holds", "refuted"]
 type Change = tuple[str, ...]  # the method's name and its arguments, as text
@@ -158,7 +159,7 @@ class Claim:
 
     def assume(self, relation: Any, name: str = "") -> Claim:
         """Add a hypothesis. Without a name, its text is its name."""
-        text = _chain(relations(relation))
+        text = chain_text(relations(relation))
         return self._changed(("assume", text, name or text), assume={name or text: relation})
 
     def drop(self, name: str) -> Claim:
@@ -286,10 +287,10 @@ class Claim:
 
     def hypothesis(self, name: str) -> str:
         """The text of a hypothesis."""
-        return _chain(self.hypotheses[name])
+        return chain_text(self.hypotheses[name])
 
     def search_limits(self) -> list[str]:
-        return [_chain(chain) for chain in self.searched.values()]
+        return [chain_text(chain) for chain in self.searched.values()]
 
     def latex(self) -> str:
         return self.statement.latex()
@@ -299,6 +300,7 @@ class Claim:
 
 
 _HINTS = {"e": f" {EULER}", "C": " For a constant that the theorem leaves unnamed, write O(...)."}
+_HINTS |= {name: f" For the function, write {name}(...) with no space." for name in UNRESERVED}
 _FIELDS = {"setting", "learner", "where", "assume", "steps", "searched", "unprojected"}
 _FIELDS |= {"id", "title", "source", "expected", "repair"}
 _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound": (1,), "scale": (1,), "step": (1,)}
@@ -307,7 +309,7 @@ _CHANGES = {"set": (2,), "define": (2,), "assume": (1, 2), "drop": (1,), "bound"
 def _statement(value: Any) -> Relation:
     links = relations(value)
     if len(links) > 1 or links[0].sign == "!=":
-        raise InputError(f"a claim is one inequality or identity, not {_chain(links)!r}")
+        raise InputError(f"a claim is one inequality or identity, not {chain_text(links)!r}")
     return links[0]
 
 
@@ -317,7 +319,7 @@ def _steps(steps: Mapping[str, Any]) -> dict[str, Relation | Claim]:
     return {name: line if isinstance(line, Claim) else _statement(line) for name, line in steps.items()}
 
 
-def _chain(links: Sequence[Relation]) -> str:
+def chain_text(links: Sequence[Relation]) -> str:
     later = (f" {b.sign} {b.rhs}" if b.lhs == a.rhs else f" and {b}" for a, b in pairwise(links))
     return str(links[0]) + "".join(later)
 
@@ -326,7 +328,7 @@ def _hypotheses(assume: Any) -> dict[str, tuple[Relation, ...]]:
     if isinstance(assume, Mapping):
         return {name: relations(value) for name, value in assume.items()}
     chains = map(relations, assume if isinstance(assume, list | tuple) else [assume])
-    return {_chain(chain): chain for chain in chains}
+    return {chain_text(chain): chain for chain in chains}
 
 
 def _with_implied(stated: Mapping[str, Definition]) -> dict[str, Definition]:

@@ -14,6 +14,7 @@ from sympy.printing.str import StrPrinter
 
 from .errors import InputError
 from .parser import INDICATORS, RELATIONS, Parser, spelled
+from .vocabulary import with_laws_evaluated
 
 FormulaLike = Any  # text, a number, a SymPy expression or a Formula
 SIGNS = {name: sign for sign, name in INDICATORS.items()}
@@ -53,7 +54,7 @@ class Formula:
         known = {spelled(name): formula(value).expr for name, value in values.items()}
         if missing := [name for name in self.names if name not in known]:
             raise InputError(f"{self.text} needs a value for {', '.join(missing)}")
-        return self.expr.xreplace({s: known[s.name] for s in self.expr.free_symbols}).doit()
+        return with_laws_evaluated(self.expr.xreplace({s: known[s.name] for s in self.expr.free_symbols}).doit())
 
     def integer(self) -> int | None:
         """The value of a constant, if it is an integer that needs no huge number on the way."""

@@ -7,7 +7,7 @@ statement is undefined. A form with two common readings is refused, never guesse
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
@@ -15,20 +15,9 @@ import sympy
 from sympy import Expr
 
 from .errors import MAX_DIGITS, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, InputError, unknown
+from .vocabulary import ELEMENTARY, FUNCTIONS, UNRESERVED, arities, called, negated, quotient
 
-ELEMENTARY: dict[str, Callable[..., Expr]] = {
-    "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "ln": sympy.log, "abs": sympy.Abs,
-    "sin": sympy.sin, "cos": sympy.cos, "tan": sympy.tan, "atan": sympy.atan, "arctan": sympy.atan,
-    "sinh": sympy.sinh, "cosh": sympy.cosh, "tanh": sympy.tanh, "erf": sympy.erf,
-    "floor": sympy.floor, "ceil": sympy.ceiling, "sign": sympy.sign,
-    "Gamma": sympy.gamma, "loggamma": sympy.loggamma, "factorial": sympy.factorial,
-}  # fmt: skip
-# These act on arrays or over the rounds, so SymPy only carries their names. The value is the arity.
-STRUCTURAL = {"norm": 1, "dot": 2, "tr": 1, "last": 1, "divide": 2, "entrywise": 1} | {
-    f"{name}{over}": 1 for name in ("sum", "max", "min") for over in ("", "_t", "_i")
-}
 _SMALL_SIZES = ("t", "n", "m", "d", "k")
-FUNCTIONS = {*ELEMENTARY, *STRUCTURAL, "log2", "log10", "binomial"}
 RELATIONS = {"<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt, "==": sympy.Eq, "!=": sympy.Ne}
 INDICATORS = {sign: f"is_{relation.__name__}" for sign, relation in RELATIONS.items()}
 
@@ -74,17 +63,6 @@ def spelled(name: str) -> str:
     return "lambda" if name == "lambda_" else name
 
 
-def negated(x: Expr) -> Expr:
-    return -x if x.is_Rational else sympy.Mul(-1, x, evaluate=False)
-
-
-def quotient(a: Expr, b: Expr) -> Expr:
-    if a.is_Integer and b.is_Integer and b != 0:
-        return a / b
-    inverse = sympy.Pow(b, -1, evaluate=False)
-    return inverse if a == 1 else sympy.Mul(a, inverse, evaluate=False)
-
-
 class UnclearEnd(InputError):
     """`shortest` is the formula with brackets for the shortest reading of the exponent or argument."""
 
@@ -126,6 +104,12 @@ class Parser:
 
     def touching(self) -> bool:
         return self.tokens[self.position - 1].end == self.next.start
+
+    def calls(self, token: Token) -> bool:
+        """Whether the token starts a call of a function."""
+        if token.text in UNRESERVED:
+            return self.text.startswith(("(", "{"), token.end)
+        return token.text == "√" or (token.kind == "name" and token.text in FUNCTIONS)
 
     def refuse(self, why: str, token: Token | None = None) -> NoReturn:
         raise InputError(self._marked(why, token))
@@ -267,7 +251,7 @@ class Parser:
             if token.text == "|":
                 return sympy.Abs(inside, evaluate=False)
             return sympy.Function("norm")(inside) if token.text == "||" else inside
-        if token.text == "√" or (token.kind == "name" and token.text in FUNCTIONS):
+        if self.calls(token):
             return self.call()
         if token.text == ORDER and self.text.startswith("(", token.end):
             self.take()
@@ -282,7 +266,7 @@ class Parser:
                 self.refuse("a subscript is plain letters and digits, as in x_t and x_next", token)
             if self.next.text == "[":
                 self.refuse(f"formulas take no entries, as in {token.text}[i]. {remedy}", token)
-            self.refuse(str(unknown("function", token.text, FUNCTIONS, remedy)), token)
+            self.refuse(str(unknown("function", token.text, FUNCTIONS | UNRESERVED, remedy)), token)
         return sympy.pi if token.text == "pi" else sympy.Symbol(token.text)
 
     def number(self) -> Expr:
@@ -323,14 +307,10 @@ class Parser:
             self.refuse(f"{name} is a function and needs brackets: {name}(...)")
         if name in ("max", "min") and len(arguments) > 1:
             return (sympy.Max if name == "max" else sympy.Min)(*arguments, evaluate=False)
-        arity = 2 if name == "binomial" else STRUCTURAL.get(name, 1)
-        if len(arguments) != arity:
-            self.refuse(f"{name} takes {arity} argument{'s' * (arity > 1)}, not {len(arguments)}", token)
-        if name in STRUCTURAL:
-            return sympy.Function(name)(*arguments)
-        if name in ("log2", "log10"):
-            return quotient(*(sympy.log(x, evaluate=False) for x in (*arguments, int(name[3:]))))
-        return ELEMENTARY.get(name, sympy.binomial)(*arguments, evaluate=False)
+        if len(arguments) not in (counts := arities(name)):
+            takes = f"{' or '.join(map(str, counts))} argument{'s' * (counts != (1,))}"
+            self.refuse(f"{name} takes {takes}, not {len(arguments)}", token)
+        return called(name, arguments)
 
     def bare_argument(self, function: Token) -> Expr:
         """The N of `ln N`, provided that what follows cannot be read as part of it."""
@@ -341,15 +321,14 @@ class Parser:
         self.depth -= 1
         root = function.text == "√"
         # √T/2 and √2*T are usual, but √1/T and √log(N)/T are what is left of a longer bar.
-        simple = first.text not in FUNCTIONS and argument != 1
+        simple = (first.text == "√" or not self.calls(first)) and argument != 1
         operators = ("^",) if root and simple else ("^", "*", "/")
         if self.starts_atom():
             # ln T ln N and √d √T are products, but √T ln N is often meant as √(T ln N).
-            starts_next = self.next.text == "√" or (self.next.text in FUNCTIONS and function.text not in ("√", "sqrt"))
+            starts_next = self.next.text == "√" or (self.calls(self.next) and function.text not in ("√", "sqrt"))
             continues = self.touching() or not starts_next
         elif self.next.text in ("+", "-"):  # √t+1 and ln 1 + x, but not √x+√y
-            after = self.tokens[self.position + 1].text
-            continues = argument == 1 or (self.touching() and after != "√" and after not in FUNCTIONS)
+            continues = argument == 1 or (self.touching() and not self.calls(self.tokens[self.position + 1]))
         else:
             continues = self.next.text in (*operators, "!") or self.next.kind == "raised"
         if continues:
@@ -363,6 +342,12 @@ def renamed(text: str, names: Mapping[str, str]) -> str:
         if token.kind == "name" and token.text in names:
             text = f"{text[: token.start]}{names[token.text]}{text[token.end :]}"
     return text
+
+
+def functions_called(text: str) -> set[str]:
+    """As they are spelled there."""
+    parser = Parser(text)
+    return {token.text for token in parser.tokens if parser.calls(token)}
 
 
 def with_factor(text: str, factor: str, in_place_of: Collection[str]) -> str:

@@ -8,7 +8,9 @@ from .claim import Claim
 from .domains import Domain, Size
 from .errors import InputError
 from .formula import Formula
+from .parser import functions_called
 from .quantities import Fixed, OfLearner, Quantity, domain_of, mentions
+from .vocabulary import UNRESERVED
 
 LONG_NAME = 4  # letters. Shorter names that differ by one, such as eta and beta, are usually two names
 
@@ -19,8 +21,21 @@ def check_usage(claim: Claim, also: Sequence[str] = ()) -> None:
     This is done when a claim is tested and not when it is made, since a later change may use a definition.
     """
     used = claim.reached(steps=True, also=also)
-    for problem in (*_slips(claim, used), *_unused_learner(claim, used), *_unused_definitions(claim, used)):
-        raise InputError(f"{claim.id}: {problem}" if claim.id else problem)
+    for problems in (_called_names, _slips, _unused_learner, _unused_definitions):
+        for problem in problems(claim, used):
+            raise InputError(f"{claim.id}: {problem}" if claim.id else problem)
+
+
+def _called_names(claim: Claim, used: list[str]) -> Iterator[str]:
+    """A name that is also called as a function, except in its own definition: where={"kl": "kl(p, q)"}."""
+    for name in sorted(UNRESERVED & claim.definitions.keys()):
+        parts: list[Any] = [side for line in claim.lines(steps=True) for side in (line.lhs, line.rhs)]
+        for item in (claim.definitions[other] for other in used if other != name):
+            parts += item.parts if isinstance(item, Quantity) else [item]
+            parts += domain.limits.values() if (domain := _domain(item)) else []
+        for part in parts:
+            if isinstance(part, Formula) and name in functions_called(part.text):
+                yield f"in '{part}', {name} is both a function and a name of yours; write {name}*(...), or rename yours"
 
 
 def _unused_learner(claim: Claim, used: list[str]) -> Iterator[str]:

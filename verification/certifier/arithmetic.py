@@ -20,10 +20,12 @@ from regretcheck.verification.graph.ops import FUNCTIONS, Op
 UNDEFINED, INDETERMINATE, UNKNOWN = Special.UNDEFINED, Special.INDETERMINATE, Special.UNKNOWN
 Number = Any
 _FAR = arb((1, 1024))
+_ERFC_BITS = 500  # mpmath squares the argument of erfc as a float
 
 # Where a function takes a rational to a rational.
 _RATIONAL_POINTS = dict.fromkeys((Op.EXPM1, Op.LOG1P, Op.SIN, Op.TANH, Op.ATAN, Op.ERF), (ZERO, ZERO)) | {
     Op.EXP: (ZERO, ONE), Op.COS: (ZERO, ONE), Op.LOG: (ONE, ZERO), Op.LGAMMA: (ONE, ZERO),
+    Op.ERFC: (ZERO, ONE),
 }  # fmt: skip
 # The operations whose limit at an infinite argument depends only on the signs of the finite ones.
 _LIMITS: dict[Op, Callable[..., Any]] = {
@@ -228,6 +230,12 @@ class Arithmetic:
             result = multiply(result, a) if bit == "1" else result
         return result if n >= 0 else self.rule(Op.DIV)(ONE, result)
 
+    def _lambertw(self, a: Number) -> Number:
+        if type(a) is fmpq and a == 0:
+            return ZERO
+        x, edge = self.inexact(a), -self.call(Op.EXP, self.inexact(-ONE))
+        return self.call(Op.LAMBERTW, x) if x > edge else UNDEFINED if x < edge else UNKNOWN
+
     def _function(self, op: Op) -> Callable[[Number], Number]:
         assert op in FUNCTIONS, op
         point, value = _RATIONAL_POINTS[op]
@@ -328,7 +336,10 @@ class Digits(Arithmetic):
     def call(self, name: Op, x: Number) -> Number:
         if name not in (Op.SQRT, Op.LOG, Op.LOG1P) and self.mp.mag(x) > 4096:
             return self.mp.nan  # mpmath would try for ever
-        return getattr(self.mp, "loggamma" if name == Op.LGAMMA else name)(x)
+        if name == Op.ERFC and x > 0 and self.mp.mag(x) > _ERFC_BITS:
+            return self.mp.gammainc(0.5, self.mp.fmul(x, x, exact=True)) / self.mp.sqrt(self.mp.pi)
+        value = getattr(self.mp, "loggamma" if name == Op.LGAMMA else name)(x)
+        return value.real  # within rounding of -1/e, lambertw has an imaginary part
 
     def _floor(self, a: Number) -> Number:
         return fmpq(int(self.mp.floor(a))) if self.mp.mag(a) < self.bits else a

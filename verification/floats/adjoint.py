@@ -60,6 +60,8 @@ _SINGULAR: dict[Op, Callable[..., tuple[Node, ...]]] = {
     Op.TANH: lambda y, bar, a: (bar * (1 - y * y),),
     Op.ATAN: lambda y, bar, a: (bar / (1 + a * a),),
     Op.ERF: lambda y, bar, a: (bar * each(Op.EXP, -(a * a)) * (2 / math.sqrt(math.pi)),),
+    Op.ERFC: lambda y, bar, a: (bar * each(Op.EXP, -(a * a)) * (-2 / math.sqrt(math.pi)),),
+    Op.LAMBERTW: lambda y, bar, a: (bar / (a + each(Op.EXP, y)),),
     Op.LGAMMA: lambda y, bar, a: (bar * _digamma(a),),
 }
 

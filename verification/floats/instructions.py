@@ -12,13 +12,15 @@ from regretcheck.verification.graph.ops import ARITY, Op
 
 LANES = 8  # one register of AVX-512. Elsewhere LLVM splits it, so a seed means the same search on every machine
 FLOATS, INTEGERS, BITS = (f"<{LANES} x {kind}>" for kind in ("double", "i64", "i1"))
-BY_LANE = (Op.POW, Op.SIN, Op.COS, Op.ATAN, Op.ERF, Op.LGAMMA)  # these call the C library
+BY_LANE = (Op.POW, Op.SIN, Op.COS, Op.ATAN, Op.ERF, Op.ERFC, Op.LGAMMA)  # these call the C library
 
 MANTISSA_BITS, BIAS = 52, 1023
 SHIFTER = 1.5 * 2**MANTISSA_BITS  # adding it rounds to an integer, which then lies in the last bits
 LN2_HIGH, LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has 32 bits, so its multiples are exact
 EXP_UNDERFLOW, EXP_OVERFLOW = -746.0, 710.0
 SATURATED = 40.0  # exp(-40) is lost beside 1
+NEAR_BRANCH = -0.25  # below it, Lambert's W is first guessed by its series at -1/e
+HALLEY_STEPS = 3  # each triples the digits of a guess that has one
 
 
 def splat(x: float) -> str:
@@ -139,6 +141,17 @@ def _log1p(x: Lanes) -> Lanes:
     return _log(u) + _finite((x - (u - 1)) / u)
 
 
+def _lambertw(x: Lanes) -> Lanes:
+    """Halley's method for w exp(w) = x, with both sides over exp(w) so that nothing overflows."""
+    p, logarithm = (x.times_plus(math.e, 1) * 2).intrinsic("sqrt"), _log1p(x)  # p is NaN below -1/e
+    far = logarithm - logarithm * _log1p(logarithm) / (logarithm + 2)
+    w = _where(x < NEAR_BRANCH, _polynomial(p, [-1, 1, -1 / 3, 11 / 72]), far)
+    for _ in range(HALLEY_STEPS):
+        gap, slope = w - x * _exp(w * -1), w + 1
+        w = w - _finite(gap / (slope - gap * (w + 2) / (slope * 2)))
+    return _where(x < math.inf, w, x)
+
+
 def _finite(x: Lanes) -> Lanes:
     return _where(abs(x) < math.inf, x, 0)
 
@@ -181,6 +194,7 @@ _RULES: dict[Op, Callable[..., Lanes]] = {
     Op.LOG: _log,
     Op.LOG1P: _log1p,
     Op.TANH: _tanh,
+    Op.LAMBERTW: _lambertw,
     Op.WHOLE_LOG: _whole_log,
     Op.FINITE: _finite,
     Op.ABOVE: lambda a, b, c: _where(a > b, c, 0),

@@ -23,6 +23,7 @@ MAX_COMPILED = 1200  # operations; a longer program is interpreted, which costs 
 PER_OPERATION, PER_INTERPRETED, PER_SERIES, PER_LIBRARY_CALL = 0.6, 3.0, 10, 60
 WORTH_OPTIMISING = 1e6  # nanoseconds over all bindings, most of which are called some dozens of times
 SERIES = (Op.EXP, Op.EXPM1, Op.LOG, Op.LOG1P, Op.TANH)
+SERIES_IN_LAMBERTW = 5
 COPY = Op.MID  # which in floats gives its operand
 _OPCODES = {op: k for k, op in enumerate(TEMPLATES)}
 
@@ -63,6 +64,7 @@ class Kernel:
         self.cost += sum(
             PER_SERIES * (node.op in SERIES) + PER_LIBRARY_CALL * (node.op in BY_LANE) for node in operations
         )
+        self.cost += PER_SERIES * SERIES_IN_LAMBERTW * sum(node.op is Op.LAMBERTW for node in operations)
         self._optimised_from = 0 if hot or self.size > MAX_COMPILED else WORTH_OPTIMISING
         self._tables: tuple[np.ndarray, ...] = ()
         if self.size <= MAX_COMPILED:

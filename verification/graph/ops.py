@@ -39,7 +39,9 @@ class Op(StrEnum):
     TANH = auto()
     ATAN = auto()
     ERF = auto()
+    ERFC = auto()  # 1 - erf, without the cancellation in the tail
     LGAMMA = auto()
+    LAMBERTW = auto()  # the w >= -1 with w exp(w) = x, which is undefined below -1/e
     WHOLE_LOG = auto()  # log(a)/log(b), a, b: the first, made exact where a is a whole power of b
     NONNEG = auto()  # its operand, which is proved not to be negative
     MID = auto()  # some number near its operand
@@ -82,7 +84,9 @@ class Op(StrEnum):
 
 
 LEAVES = frozenset({Op.INPUT, Op.CONST, Op.ROUNDED, Op.SIZE})
-FUNCTIONS = frozenset({Op.EXP, Op.EXPM1, Op.LOG, Op.LOG1P, Op.SIN, Op.COS, Op.TANH, Op.ATAN, Op.ERF, Op.LGAMMA})
+FUNCTIONS = frozenset(
+    {Op.EXP, Op.EXPM1, Op.LOG, Op.LOG1P, Op.SIN, Op.COS, Op.TANH, Op.ATAN, Op.ERF, Op.ERFC, Op.LGAMMA, Op.LAMBERTW}
+)
 COMPARISONS = frozenset({Op.LT, Op.LE, Op.EQ})
 SEARCH_ONLY = frozenset({Op.RATIO, Op.FINITE, Op.ABOVE})
 LAYOUTS = frozenset({Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.SLICE, Op.CONCAT, Op.TABLE})
@@ -96,7 +100,7 @@ ENTRYWISE = frozenset(ARITY)
 ON_ARRAYS = frozenset(Op) - LEAVES - ENTRYWISE - {Op.RUNNING}
 
 INEXACT_IN_FLOATS = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.SQUARE, Op.SQRT, Op.POW, *FUNCTIONS})
-NEVER_NEGATIVE = frozenset({Op.ABS, Op.SQUARE, Op.SQRT, Op.EXP, Op.NONNEG})
+NEVER_NEGATIVE = frozenset({Op.ABS, Op.SQUARE, Op.SQRT, Op.EXP, Op.ERFC, Op.NONNEG})
 KEEP_SIGN = frozenset({Op.ADD, Op.MUL, Op.DIV, Op.MIN, Op.LAST, *LAYOUTS})  # not negative if no operand is
 # What each reduction gives on no entries.
 IDENTITY = {Op.ADD: 0.0, Op.MUL: 1.0, Op.AND: 1.0, Op.MAX: float("-inf"), Op.MIN: float("inf")}

@@ -14,6 +14,8 @@ from regretcheck.verification.graph.nodes import Node
 from regretcheck.verification.graph.numbers import Special
 from regretcheck.verification.graph.ops import FUNCTIONS, Op
 
+from .inverses import INVERSES, odd
+
 LOG10_E = 0.4342944819032518  # JAX's log10 multiplies the natural logarithm by this
 
 exp, expm1, log, log1p, sqrt, floor = (
@@ -63,19 +65,11 @@ def _in_base(logarithm: Node, base: int) -> Node:
     return quotient(logarithm, logarithm.tape.apply(Op.LOG, base))
 
 
-def _odd(x: Node, magnitude: Node) -> Node:
-    return select(less(x, 0), -1, 1) * magnitude
-
-
-def _asin(x: Node) -> Node:
-    return 2 * atan(x / (1 + sqrt(1 - x * x)))
-
-
 def _atan2(y: Node, x: Node) -> Node:
     """Zero has no sign here, so the negative axis has the angle pi."""
     pi = 4 * atan(x.tape.one)
-    flat = atan(y / x) + select(less(x, 0), _odd(y, pi), 0)
-    steep = _odd(y, pi) / 2 - atan(x / y)
+    flat = atan(y / x) + select(less(x, 0), odd(y, pi), 0)
+    steep = odd(y, pi) / 2 - atan(x / y)
     return select(less(abs(y), abs(x)), flat, select(equal(y, 0), 0, steep))
 
 
@@ -91,7 +85,7 @@ def _select_n(which: Node, *cases: Node) -> Node:
 
 
 def _normal_cdf(x: Node) -> Node:
-    return (1 + each(Op.ERF, x / sqrt(x.tape.constant(2)))) / 2
+    return each(Op.ERFC, -x / sqrt(x.tape.constant(2))) / 2
 
 
 _SAME_NAME = (
@@ -130,7 +124,7 @@ ENTRYWISE |= {
     "ceil": lambda x: -floor(-x),
     "rem": remainder,
     "rsqrt": lambda x: 1 / sqrt(x),
-    "cbrt": lambda x: _odd(x, abs(x) ** Fraction(1, 3)),
+    "cbrt": lambda x: odd(x, abs(x) ** Fraction(1, 3)),
     "exp2": lambda x: 2**x,
     "log2": lambda x: _in_base(log(x), 2),
     "one_minus_square": lambda x: 1 - x * x,
@@ -139,14 +133,9 @@ ENTRYWISE |= {
     "logistic": lambda x: 1 / (1 + exp(-x)),
     "sinh": lambda x: (expm1(x) - expm1(-x)) / 2,
     "cosh": lambda x: (exp(x) + exp(-x)) / 2,
-    "asinh": lambda x: _odd(x, log(abs(x) + sqrt(1 + x * x))),
-    "acosh": lambda x: log(x + sqrt(x * x - 1)),
-    "atanh": lambda x: (log1p(x) - log1p(-x)) / 2,
     "tan": lambda x: each(Op.SIN, x) / each(Op.COS, x),
-    "asin": _asin,
-    "acos": lambda x: _asin(x.tape.one) - _asin(x),
+    **INVERSES,
     "atan2": _atan2,
-    "erfc": lambda x: 1 - each(Op.ERF, x),
     "or": lambda a, b: 1 - each(Op.AND, 1 - a, 1 - b),
     "not": lambda a: 1 - a,
     "xor": lambda a, b: abs(a - b),

@@ -1,6 +1,7 @@
 """A formula's SymPy tree as operations of the graph.
 
 Formulas are stricter than floats: division by 0 and the logarithm of 0 are undefined, not infinite.
+Only kl can be infinite.
 """
 
 from collections.abc import Callable
@@ -13,12 +14,15 @@ from flint import fmpq
 from regretcheck.bounds.errors import NO_FINITE_RUN, InputError
 from regretcheck.bounds.formula import Formula
 from regretcheck.bounds.parser import INDICATORS, ORDER
+from regretcheck.bounds.vocabulary import OF_LAWS
 from regretcheck.verification.graph.arrays import diagonal, fold
 from regretcheck.verification.graph.entrywise import each, quotient, select, sign
 from regretcheck.verification.graph.nodes import END, ROUND, Node, Tape, Untraceable
 from regretcheck.verification.graph.numbers import Special
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.graph.sizes import Open
+
+from .inverses import INVERSES
 
 REDUCTIONS = {"sum": Op.ADD, "max": Op.MAX, "min": Op.MIN}
 
@@ -50,6 +54,26 @@ def _power(base: Node, exponent: Node) -> Node:
     return select(each(Op.AND, each(Op.EQ, base, 0), each(Op.LT, exponent, 0)), Special.UNDEFINED, base**exponent)
 
 
+def _between(low: int, x: Node, high: int, order: Op = Op.LE) -> Node:
+    return each(Op.AND, each(order, low, x), each(order, x, high))
+
+
+def _weighted_log(p: Node, q: Node | None = None) -> Node:
+    """p ln(p/q), or p ln p. It is 0 where p is 0, and otherwise infinite where q is."""
+    term = select(each(Op.EQ, p, 0), 0, p * each(Op.LOG, p if q is None else p / q))
+    return term if q is None else _where(each(Op.LE, 0, q), term)
+
+
+def _mean_log(*laws: Node) -> Node:
+    """The sum of those terms over a vector, or over the two outcomes of a Bernoulli law."""
+    if laws[0].ndim:
+        return fold(Op.ADD, _weighted_log(*laws))
+    value = _weighted_log(*laws) + _weighted_log(*(1 - x for x in laws))
+    for x in laws:
+        value = _where(_between(0, x, 1), value)
+    return value
+
+
 _ENTRYWISE: dict[str, Callable[..., Node]] = {
     "log": lambda x: _where(each(Op.LT, 0, x), each(Op.LOG, x)),
     "divide": lambda a, b: select(each(Op.AND, each(Op.EQ, a, 0), each(Op.EQ, b, 0)), 0, _quotient(a, b)),
@@ -67,6 +91,9 @@ _ENTRYWISE: dict[str, Callable[..., Node]] = {
     "tan": lambda x: _quotient(each(Op.SIN, x), each(Op.COS, x)),
     "sinh": lambda x: (each(Op.EXPM1, x) - each(Op.EXPM1, -x)) / 2,
     "cosh": lambda x: (each(Op.EXP, x) + each(Op.EXP, -x)) / 2,
+    **INVERSES,
+    "atanh": lambda x: _where(_between(-1, x, 1, Op.LT), INVERSES["atanh"](x)),
+    "LambertW": lambda x: each(Op.LAMBERTW, x),
     "loggamma": _log_gamma,
     "gamma": lambda x: each(Op.EXP, _log_gamma(x)),
     "factorial": lambda x: each(Op.EXP, _log_gamma(x + 1)),
@@ -100,6 +127,8 @@ class _Walk:
         if expr.is_Symbol:
             return self.names.nodes(expr.name)
         name = expr.func.__name__
+        if name in OF_LAWS:
+            return self.of_laws(name, [self.visit(x, name) for x in expr.args], inside)
         if isinstance(expr, sympy.core.function.AppliedUndef) and name not in _ENTRYWISE:
             inside = inside if name == "last" or name.endswith("_t") else name
             return self.structural(name, [self.visit(x, inside) for x in expr.args])
@@ -124,6 +153,15 @@ class _Walk:
         if expr.is_Pow:
             return _power(*args)
         return _ENTRYWISE[name](*args) if name in _ENTRYWISE else each(Op(name), *args)
+
+    def of_laws(self, name: str, laws: list[Node], inside: str) -> Node:
+        if laws[0].shape != laws[-1].shape:
+            raise self.refuse(f"{name} needs equal shapes, not {laws[0].shape} and {laws[-1].shape}")
+        if laws[0].ndim > 1:
+            raise self.refuse(f"the {name} of a matrix is ambiguous; define it with a function")
+        if laws[0].ndim and (inside == "entrywise" or inside.endswith("_i")):
+            raise self.refuse(f"inside {inside}, {name} may be of the whole vector or of each entry; give it a name")
+        return _mean_log(*laws) if name == "kl" else -_mean_log(*laws)
 
     def structural(self, name: str, args: list[Node]) -> Node:
         x = args[0]
