@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from regretcheck.verification.deciding.proving import Argument, prove_then_searc
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.status import Verdict
 
+from .chains import is_chain, prove_links
 from .results import Result
 
 
@@ -51,7 +53,7 @@ def prove(
     The result is true only if the statement was proved.
 
     Args:
-        statement: a relation whose free names are real variables, as text or SymPy; or a `Claim`.
+        statement: a relation or a chain whose free names are real variables, as text or SymPy; or a `Claim`.
         assume: a hypothesis, or a list of them.
         potential: for a claim with rounds, a formula or function of its state between rounds.
         invariant: a relation that holds between rounds, or a list of them.
@@ -61,6 +63,9 @@ def prove(
     """
     if not isinstance(seed, int):
         raise InputError(f"a seed is an integer, not {seed!r}")
+    if is_chain(statement):
+        one_link = partial(prove, potential=potential, invariant=invariant, seed=seed, out=out)
+        return prove_links(one_link, statement, assume, budget)
     if isinstance(statement, Claim):
         claim = statement
         for hypothesis in assume if isinstance(assume, list | tuple) else [assume]:

@@ -22,6 +22,16 @@ _PREFIXES = ("ln", "log", "sqrt", "sin", "cos", "tan")
 
 
 def formula_claim(statement: Any, assume: Sequence[Any] | Any = ()) -> Claim:
+    return _claim(*_on_reals(statement, assume))
+
+
+def link_claims(statement: Any, assume: Sequence[Any] | Any = ()) -> list[Claim]:
+    """A claim for each link of a chain."""
+    links, *hypotheses = _on_reals(statement, assume)
+    return [_claim((link,), *hypotheses) for link in links]
+
+
+def _on_reals(statement: Any, assume: Sequence[Any] | Any) -> list[tuple[Relation, ...]]:
     """`T` and `t` belong to the rounds in a claim, so as variables they are stored as `T_` and `t_`."""
     chains = [relations(one) for one in (statement, *(assume if isinstance(assume, list | tuple) else [assume]))]
     taken = {name for chain in chains for link in chain for name in link.names}
@@ -37,7 +47,10 @@ def formula_claim(statement: Any, assume: Sequence[Any] | Any = ()) -> Claim:
             raise InputError(f"in '{side}': {min(calls)} of one argument runs over rounds, and a formula has none")
         return Formula(side.text, formula(renamed(side.text, stored)).expr)
 
-    goal, *hypotheses = [tuple(Relation(real(r.lhs), r.sign, real(r.rhs)) for r in chain) for chain in chains]
+    return [tuple(Relation(real(r.lhs), r.sign, real(r.rhs)) for r in chain) for chain in chains]
+
+
+def _claim(goal: tuple[Relation, ...], *hypotheses: tuple[Relation, ...]) -> Claim:
     names = sorted({name for chain in (goal, *hypotheses) for link in chain for name in link.names})
     claim = Claim(goal, where=dict.fromkeys(names, Reals()), assume=hypotheses, id="formula")
     return claim.found_at(TYPED)

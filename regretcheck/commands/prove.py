@@ -9,7 +9,7 @@ from . import Emit, add_changes, add_out, certificate_folder
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "formula", metavar="FORMULA", help="a relation between real variables, or a catalogue id or FILE.py::NAME"
+        "formula", metavar="FORMULA", help="a relation or chain in real variables, or a catalogue id or FILE.py::NAME"
     )
     add_changes(parser)
     group = parser.add_argument_group("for every horizon")
@@ -23,6 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, emit: Emit) -> int:
+    from regretcheck.bounds.errors import InputError
+    from regretcheck.calls.chains import is_chain
     from regretcheck.calls.proving import prove
     from regretcheck.claims import targets
     from regretcheck.claims.typed import formula_claim
@@ -31,12 +33,14 @@ def run(arguments: Namespace, emit: Emit) -> int:
     if any(sign in text for sign in "<>=≤≥⩽⩾≠") and ".py::" not in text and not text.endswith(".py"):
         # Hypotheses may bring names of their own, so they are part of the formula and not changes to it.
         assumed = [" == ".join(words) for how, *words in changes if how in ("assume", "set")]
-        claim = formula_claim(text, assumed)
         changes = [change for change in changes if change[0] not in ("assume", "set")]
+        if is_chain(text) and changes:
+            raise InputError(f"--{changes[0][0]} changes one relation, and this is a chain; prove its links one by one")
+        stated = (text, assumed) if is_chain(text) else (formula_claim(text, assumed).apply(changes), [])
     else:
-        claim = targets.one(text)
+        stated = (targets.one(text).apply(changes), [])
     options = {key: getattr(arguments, key) for key in ("potential", "invariant", "budget", "seed")}
-    result = prove(claim.apply(changes), out=certificate_folder(arguments), **options)
+    result = prove(*stated, out=certificate_folder(arguments), **options)
     emit(str(result), result.to_json())
     if result.verdict in (Verdict.SURVIVED, Verdict.UNDECIDED):
         return 3
