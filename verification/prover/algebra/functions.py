@@ -1,7 +1,7 @@
 """Functions of terms: their normal forms, derivatives and substitutions. Each rewrite is an identity.
 
-The atoms are exp(r), log|p|, |p|^(1/q), sin, cos, atan, erf and floor, with p irreducible. With
-the absolute values inside, logarithms and roots of products split whatever the factors' signs.
+The atoms are exp(r), log|p|, |p|^(1/q), sin, cos, atan, erf, log Gamma|r| and floor, with p irreducible.
+With the absolute values inside, logarithms and roots of products split whatever the factors' signs.
 """
 
 import math
@@ -16,6 +16,7 @@ from regretcheck.verification.prover.errors import GiveUp
 from .terms import GENERATORS, MAX_ATOMS, RING, Term
 
 MAX_ROOT, MAX_MULTIPLE = 12, 24  # past these, powers stay inside exp, so that degrees stay low
+MAX_FACTORIAL = 30
 
 
 class Atom(NamedTuple):
@@ -133,6 +134,12 @@ class Algebra:
         r = self.simplified(r)
         if kind == "floor":
             return self.atom(Atom(kind, r)) if r.exact is None else self.number(r.exact.floor())
+        if kind == "lgamma":
+            if r == 0:
+                raise GiveUp("the Gamma function at 0")
+            if r.exact is not None and r.exact.q == 1 and 0 < r.exact <= MAX_FACTORIAL:
+                return self.log(self.number(math.factorial(int(r.exact.p) - 1)))
+            return self.atom(Atom(kind, r))
         if r == 0:
             return self.one if kind == "cos" else r
         if r.num.leading_coefficient() < 0:  # cos is even, and the others are odd
@@ -249,13 +256,13 @@ class Algebra:
                 return (r**2 + 1) ** -1
             case "erf":
                 return self.exp(-(r**2)) * 2 / self.power(self.pi(), fmpq(1, 2))
-        raise GiveUp("floor has no derivative")
+        raise GiveUp(f"the prover has no derivative of {self.atoms[i].kind}")
 
     def poles(self, term: Term) -> list[Term]:
         """The term is defined where none of these is 0. Each is defined where those before it are not 0."""
         found = []
         for i, r, _ in self.functions(term, deep=True):
-            found += [r.denominator, r] if self.atoms[i].kind == "log" else [r.denominator]
+            found += [r.denominator, r] if self.atoms[i].kind in ("log", "lgamma") else [r.denominator]
         return [p for p in dict.fromkeys([*found, term.denominator]) if p.exact is None]
 
     def corners(self, term: Term, x: int) -> list[Term]:

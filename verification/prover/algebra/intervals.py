@@ -98,16 +98,26 @@ class Interval:
 LINE = Interval(MINUS_INF, INF)
 Box = Mapping[int, Interval]
 _RANGES = {"exp": (ZERO, INF), "root": (ZERO, INF), "erf": (-ONE, ONE), "sin": (-ONE, ONE), "cos": (-ONE, ONE)}
+_GAMMA_TURNS, _LEAST_LOG_GAMMA = arb("1.46163 +/- 0.00001"), arb("-0.12149").lower()
 
 
 def function(kind: str, q: int, x: arb) -> arb:
     """An atom on a ball. The result is not finite if the ball may leave the atom's domain."""
     if kind == "root":
         return abs(x) if q == 1 or x.is_zero() else abs(x).root(q)
-    return abs(x).log() if kind == "log" else getattr(x, kind)()
+    return getattr(abs(x) if kind in ("log", "lgamma") else x, kind)()
+
+
+def _log_gamma(x: Interval) -> Interval:
+    """It falls from infinity at 0 to its least value, and then rises."""
+    ends = [Interval.of(end.lgamma()) if end > 0 and end.is_finite() else LINE for end in (x.lo, x.hi)]
+    lo = ends[1].lo if x.hi < _GAMMA_TURNS else ends[0].lo if x.lo > _GAMMA_TURNS else MINUS_INF
+    return Interval(max(lo, _LEAST_LOG_GAMMA), max(end.hi for end in ends))
 
 
 def _image(kind: str, q: int, x: Interval) -> Interval:
+    if kind == "lgamma":
+        return _log_gamma(abs(x))
     least, most = _RANGES.get(kind, (MINUS_INF, INF))
     if kind in ("sin", "cos"):
         lo = hi = function(kind, q, x.ball()) if x.bounded else arb.nan()
@@ -173,6 +183,8 @@ def taylor(term: Term, x: arb, n: int) -> list[arb] | None:
                 atoms[i] = arb_series([x, 1], prec=n)
             elif kind in ("log", "root"):
                 atoms[i] = (positive(value(arg)).log() / q).exp() if q else positive(value(arg)).log()
+            elif kind == "lgamma":
+                atoms[i] = positive(value(arg)).lgamma()
             elif kind == "floor":
                 raise _Rough
             else:

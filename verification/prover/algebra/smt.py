@@ -61,6 +61,16 @@ def _short(end: arb, way: int) -> fmpq | None:
     return None if whole is None else fmpq(whole * way, 2**40)
 
 
+def _tails(r: Term, value: Term, kind: str, atoms: Sequence[int]) -> Iterable[str]:
+    """erf and atan are within 1/|r| of their limits. That of atan is twice atan(1), if the query has that."""
+    algebra = r.algebra
+    quarters = [algebra.terms[j] for j in atoms if algebra.atoms[j][:2] == ("atan", algebra.one)]
+    for limit in [algebra.one] if kind == "erf" else [quarter * 2 for quarter in quarters if r.variables]:
+        for way in (1, -1):
+            yield _has(limit - value * way, POSITIVE)
+            yield _has(r * way * (limit - value * way) - 1, NEGATIVE)
+
+
 def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> Iterable[str]:
     pairs = []  # (a, b) with b = exp(a)
     rising: dict[str, list[tuple[Term, Term]]] = {}
@@ -89,6 +99,7 @@ def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> It
             yield f"(and {_has(r - value, NONNEGATIVE)} {_has(r - value - 1, NEGATIVE)})"
         elif kind in ("atan", "erf"):
             rising.setdefault(kind, [(algebra.zero, algebra.zero)]).append((r, value))
+            yield from _tails(r, value, kind, atoms) if level else ()
         elif kind == "cos":
             for j in atoms:
                 if algebra.atoms[j][:2] == ("sin", r):
@@ -109,7 +120,8 @@ def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> It
 def query(region: Region, facts: Sequence[Fact], level: int) -> str:
     """If it is unsatisfiable, no point of the region is where the facts' terms are defined and have their signs.
 
-    Level 1 adds the order of exponentials and their tangent at 0, and level 2 all tangents.
+    Level 1 adds the order of exponentials and their tangent at 0, and the tails of erf and atan. Level 2 adds all
+    tangents.
     """
     atoms = sorted({i for fact in facts for i in fact.term.all_atoms})
     lines = [_has(*fact) for fact in facts] + [_has(fact.term.denominator, NONZERO) for fact in facts]

@@ -64,6 +64,22 @@ def monotone(
         yield Goal(path, algebra.derivative(f, x) * way, POSITIVE if steep else NONNEGATIVE)
 
 
+def limit(goal: Goal, x: Variable, way: Way, a: Term | None, closed: bool, slack: Term) -> Iterator[Goal]:
+    """f falls as x goes on from a, or along the whole line, towards infinity on this side. There, f >= -slack/|x|."""
+    goal.is_strict()
+    require(way, "infinity has no side")
+    algebra, f, at, ray = goal.algebra, goal.f, goal.algebra.terms[x], goal.region.without(x)
+    yield from _end(goal, x, slack)
+    if a is not None:
+        offset, signs = (at - a) * way, NONNEGATIVE if closed else POSITIVE
+        yield from _end(goal, x, a)
+        yield Goal(goal.region, offset, signs)
+        ray = ray.given(offset, signs)
+    yield from _regular(f, x, ray, ray, [])
+    yield Goal(ray, algebra.derivative(f, x) * -way, goal.signs)
+    yield Goal(ray.given(at * way - 1, NONNEGATIVE), f * at * way + slack, NONNEGATIVE)
+
+
 def concave(goal: Goal, x: Variable, lo: Term, hi: Term) -> Iterator[Goal]:
     """x lies between two ends, at which f has its sign, and between them f is concave."""
     goal.is_strict()

@@ -33,7 +33,6 @@ _COMPARISONS = {Op.LT: POSITIVE, Op.LE: NONNEGATIVE, Op.EQ: NULL}
 _REFUSED = {
     Op.ROUNDED: "the code holds a constant that was rounded before tracing",
     Op.WIDEN: "the code solves an inner problem by enclosure",
-    Op.LGAMMA: "the prover has no rules for the Gamma function",
 }
 _LIMITS = Balls(64)  # what an operation does with a value that is not finite is the certifier's to say
 
@@ -77,10 +76,10 @@ def starts(algebra: Algebra, obligation: Obligation, ask: Callable[[Goal], bool]
         yield case
 
 
-def _plainly_true(small: Value, line: Line, large: Value) -> bool:
+def _plainly_less(small: Value, large: Value) -> bool:
     """A real number is less than infinity."""
     below = small is Special.MINUS_INFINITY and isinstance(large, Term)
-    return line.sign != "==" and (below or (large is Special.INFINITY and isinstance(small, Term)))
+    return below or (large is Special.INFINITY and isinstance(small, Term))
 
 
 class _Fork(Exception):
@@ -94,12 +93,13 @@ class Case:
     def __init__(self, ask: Callable[[Goal], bool], obligation: Obligation, region: Region) -> None:
         self.ask, self.algebra, self.obligation, self.region = ask, region.algebra, obligation, region
         self.maxima: dict[Node, str] | None = None  # the names of those that are taken for any number
+        self.roots: dict[Node, str] = {}  # the names of the variables that stand for Lambert's W
         self._signs: dict[Term, frozenset[int]] = {}
         self._values: dict[Node, Value] = {}
 
     def given(self, term: Term, signs: frozenset[int]) -> Case:
         case = Case(self.ask, self.obligation, self.region.given(term, signs))
-        case.maxima = self.maxima
+        case.maxima, case.roots = self.maxima, self.roots
         case._signs = self._signs | {term: self._signs.get(term, ANY) & signs}
         case._values = dict(self._values) if len(case.region.solved) == len(self.region.solved) else {}
         return case
@@ -132,7 +132,9 @@ class Case:
             for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
                 if isinstance(small, Term) and isinstance(large, Term):
                     case = case.given(case.region.restricted(large - small), SIGNS[line.sign])
-                elif line.excludes and any(x in NO_VALUE for x in (small, large)) and UNKNOWN not in (small, large):
+                elif (
+                    line.excludes and any(x in NO_VALUE for x in (small, large)) and UNKNOWN not in (small, large)
+                ) or (line.sign != "!=" and _plainly_less(large, small)):
                     continue
                 pending += [] if case.region.void else [(case, rest)]
 
@@ -144,7 +146,7 @@ class Case:
                     gap = region.restricted(large - small)
                     if not region.signs(gap) <= signs:
                         yield Leaf(k, region, gap, Goal(region, gap, signs))
-                elif not _plainly_true(small, line, large):
+                elif line.sign == "==" or not _plainly_less(small, large):
                     yield Leaf(k, region, None, empty(region))
 
     def sides(self, line: Line) -> tuple[Value, Value]:
@@ -255,9 +257,25 @@ class Case:
                 return algebra.exp(a) - 1
             case Op.TANH:
                 return algebra.one - (algebra.exp(a * 2) + 1) ** -1 * 2
+            case Op.ERFC:
+                return algebra.one - algebra.call("erf", a)
+            case Op.LGAMMA:
+                return algebra.call(op, a) if self._has(a, POSITIVE) else UNKNOWN
+            case Op.LAMBERTW:
+                return self._lambert(node, a) if self._has(a * algebra.exp(algebra.one) + 1, NONNEGATIVE) else UNDEFINED
             case Op.EXP | Op.SIN | Op.COS | Op.ATAN | Op.ERF | Op.FLOOR:
                 return algebra.call(op, a)
         raise GiveUp(f"the prover has no rule for the operation '{op}'")
+
+    def _lambert(self, node: Node, a: Term) -> Term:
+        """A new variable, with the two facts that define it."""
+        name = self.roots.setdefault(node, f"W {len(self.roots)}")
+        require(name not in self.obligation.names.values(), "an input has the name of a value of W")
+        w = self.region.restricted(self.algebra.variable(name))
+        for term, signs in ((w + 1, NONNEGATIVE), (self.algebra.simplified(w * self.algebra.exp(w) - a), NULL)):
+            if term != 0 and not self._signs.get(term, ANY) <= signs:
+                raise _Fork((term, signs))
+        return w
 
     def _power(self, a: Term, b: Term) -> Value:
         algebra, n = self.algebra, b.exact

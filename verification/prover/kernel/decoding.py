@@ -12,7 +12,7 @@ from regretcheck.verification.prover.errors import require
 
 from .goals import Signs, Variable, Way
 
-FUNCTIONS = ("exp", "log", "root", "sin", "cos", "atan", "erf", "floor")
+FUNCTIONS = ("exp", "log", "root", "sin", "cos", "atan", "erf", "lgamma", "floor")
 Monomials = list[tuple[str, list[tuple[int, int]]]]  # each a fraction, and atoms with their powers
 
 

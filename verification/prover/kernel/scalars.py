@@ -18,7 +18,7 @@ from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.intervals import BITS
 from regretcheck.verification.prover.errors import GiveUp, Rejected, require
 
-from . import boxes, calculus, signs
+from . import boxes, calculus, gamma, signs
 from .cases import Obligation, starts
 from .decoding import algebra_of, decoded
 from .goals import Goal, Rule
@@ -26,7 +26,8 @@ from .goals import Goal, Rule
 _RULES: tuple[Rule, ...] = (
     signs.plain, signs.enclosed, signs.z3, signs.vacuous, signs.denied, signs.contradiction, signs.cases, signs.meet,
     signs.mirrored, signs.nonzero, signs.factor, signs.divided, signs.absolute, signs.square, signs.parts,
-    signs.logarithms, signs.changed, calculus.monotone, calculus.concave, boxes.boxes,
+    signs.logarithms, signs.exponential, signs.cut, signs.changed, calculus.monotone, calculus.concave, calculus.limit,
+    boxes.boxes, gamma.chord,
 )  # fmt: skip
 RULES = {rule.__name__: rule for rule in _RULES}
 # The types of each rule's arguments, which stand between the goal and the result.

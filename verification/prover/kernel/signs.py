@@ -73,6 +73,14 @@ def cases(goal: Goal, p: Term, first: Signs, second: Signs) -> Iterator[Goal]:
     yield Goal(goal.region.given(p, second), goal.f, goal.signs)
 
 
+def cut(goal: Goal, p: Term, signs: Signs, dropped: list[int]) -> Iterator[Goal]:
+    """A lemma, and the goal from that and the facts that are not dropped."""
+    kept = tuple(fact for k, fact in enumerate(goal.region.facts) if k not in dropped)
+    yield from defined(goal, p)
+    yield Goal(goal.region, p, signs)
+    yield Goal(Region(goal.algebra, kept).given(p, signs), goal.f, goal.signs)
+
+
 def meet(goal: Goal, bounds: list[Signs]) -> Iterator[Goal]:
     require(ANY.intersection(*bounds) <= goal.signs, "the premises allow another sign")
     for signs in bounds:
@@ -159,6 +167,10 @@ def logarithms(goal: Goal, a: Term) -> Iterator[Goal]:
     yield from defined(goal, a)
     yield Goal(goal.region, a, POSITIVE)
     yield Goal(goal.region, goal.algebra.log(a / (a - goal.f)), goal.signs)
+
+
+def exponential(goal: Goal) -> Iterator[Goal]:
+    yield Goal(goal.region, goal.algebra.exp(goal.f) - 1, goal.signs)
 
 
 def changed(goal: Goal, x: Variable, u: Variable, value: Term, inverse: Term, signs: Signs) -> Iterator[Goal]:

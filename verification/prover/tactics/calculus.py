@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol
 
 from flint import arb, fmpq
 
 from regretcheck.verification.prover.algebra.enclosures import Zero
-from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.intervals import Box, OnBox
 from regretcheck.verification.prover.algebra.regions import (
     ANY,
@@ -24,16 +22,19 @@ from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel import signs as rules
 from regretcheck.verification.prover.kernel.boxes import MAX_ORDER, boxes, within
-from regretcheck.verification.prover.kernel.calculus import concave, lasting, monotone
-from regretcheck.verification.prover.kernel.goals import Goal, Rule, Way, defined
+from regretcheck.verification.prover.kernel.calculus import concave, lasting, limit, monotone
+from regretcheck.verification.prover.kernel.goals import Goal, Way, defined
 
 from .boxes import Cover, cut
-from .goals import Level, any_succeeds, is_short
-from .hints import Hints, nearby
+from .goals import any_succeeds, is_short, limited
+from .hints import nearby
+from .search import Tactics
 from .steps import Step
 
 _KINDS = {"tight", "slack"}  # f is 0 at the point that an argument starts from, or it is not
 NARROW = 0.3  # a box that enclosures cannot settle goes to the calculus once it is no wider
+FAR = 10**30  # stands for infinity, in a guess at a limit
+SLACK = 100  # of the rule for a limit; any number serves that is no less than the scale of x
 
 
 def _in_scope(hint: Term, goal: Goal) -> bool:
@@ -41,45 +42,19 @@ def _in_scope(hint: Term, goal: Goal) -> bool:
     return set(hint.variables) <= goal.variables
 
 
-class Search(Protocol):
-    """The prover, to which these tactics hand their premises."""
-
-    algebra: Algebra
-    hints: Hints
-    level: Level
-    steps: dict[tuple, Step]
-
-    def proves(self, goal: Goal, depth: int) -> bool: ...
-
-    def holds(self, region: Region, f: Term, strict: bool, depth: int) -> bool: ...
-
-    def by(self, rule: Rule, goal: Goal, *arguments: Any, depth: int) -> bool: ...
-
-    def record(self, goal: Goal, step: Step) -> bool: ...
-
-    def way(self, region: Region, p: Term, depth: int) -> Way: ...
-
-
-class Calculus:
-    def __init__(self, prover: Search) -> None:
-        self.prover, self.algebra, self.hints, self.level = prover, prover.algebra, prover.hints, prover.level
-
+class Calculus(Tactics):
     def attempts(self, goal: Goal, depth: int, kind: str) -> Iterator[Callable[[], bool]]:
-        """No one attempt may use up the work, since most lead nowhere."""
-
-        def limited(attempt: Callable[[], bool]) -> bool:
-            with self.algebra.work.portion(0.7):
-                return attempt()
-            return False
-
-        return (partial(limited, attempt) for attempt in self._ideas(goal, depth, kind))
+        return limited(self.algebra.work, self._ideas(goal, depth, kind))
 
     def _ideas(self, goal: Goal, depth: int, kind: str) -> Iterator[Callable[[], bool]]:
         region, f = goal.region, goal.f
         several = len(f.variables) > 1
+        if self.algebra.functions(f, "lgamma", deep=True):  # which has no derivative here
+            return
         if kind == "tight":
             yield from (partial(self._separated, goal, depth, x) for x in f.variables if several)
             yield from self._fewer_variables(goal, depth)
+            yield from self._limits(goal, depth)
             yield from self._unsquared(goal, depth)
             for i, r, _ in self.algebra.functions(f, "exp"):
                 if self.algebra.functions(r, "log") and f.den.is_one() and len(f.coefficients(i)) == 2:
@@ -136,6 +111,32 @@ class Calculus:
             if x in fact.term.atoms and not inside and fact.signs != NULL:
                 kept += [k] if self.prover.proves(lasting(side, x, a, way, fact)[0], 0) else []
         return kept
+
+    def _limits(self, goal: Goal, depth: int) -> Iterator[Callable[[], bool]]:
+        """Where erf or atan levels off, and f over its coefficient falls to 0."""
+        algebra, region, f = self.algebra, goal.region, goal.f
+        for i, r, _ in algebra.functions(f, "erf", "atan"):
+            divisor = f.partial(i)
+            for x in r.variables if i not in divisor.atoms else ():
+                side = region.enclosure.atom(x)
+                for way in (way for way, end in ((1, side.hi), (-1, side.lo)) if not end.is_finite()):
+                    if sign := self.prover.way(region, divisor, 0):
+                        yield partial(self._to_infinity, goal, depth - 1, x, way, divisor, sign)
+
+    def _to_infinity(self, goal: Goal, depth: int, x: int, way: Way, divisor: Term, sign: Way) -> bool:
+        prover, at = self.prover, self.algebra.terms[x]
+        ((_, region),) = rules.sides(goal.region, divisor, sign, is_short(divisor))
+        g = goal.f / divisor * sign
+        far = self.hints.point(dict.fromkeys(g.variables, fmpq(1)) | {x: fmpq(FAR * way)})(g)
+        if not abs(far) * FAR < SLACK or not self.plausible(region, self.algebra.derivative(g, x) * -way):
+            return False
+        edges = [a for a in self.hints.edges(region, x) if prover.holds(region, (at - a) * way, False, 0)]
+        ends = [(a, not prover.holds(region, (at - a) * way, True, 0)) for a in edges[::-1]] or [(None, False)]
+        quotient, slack = Goal(region, g, goal.signs), self.algebra.number(SLACK)
+        if not any(prover.by(limit, quotient, x, way, a, closed, slack, depth=depth) for a, closed in ends):
+            return False
+        vanishes = not prover.proves(Goal(goal.region, divisor, NONZERO), 0)
+        return prover.by(rules.divided, goal, divisor, sign, is_short(divisor), [], vanishes, depth=depth)
 
     def _concave_over(self, goal: Goal, depth: int, x: int, divisor: Term) -> bool:
         return (
@@ -273,7 +274,7 @@ class Calculus:
             for_boxes.append(near)
             return True
 
-        for a in self.hints.anchors(region, f, x) if single else ():
+        for a in self.hints.anchors(region, f, x) if single and not algebra.functions(f, "lgamma", deep=True) else ():
             try_zero(a)
         cover, guessed = Cover(region, f, goal.is_strict(), zeros, lambda box: single and by_calculus(box)), set()
         for count, box in enumerate(cover.open_boxes()):

@@ -11,17 +11,19 @@ from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
 
 from .boxes import Cover, cut
-from .hints import Point, nearby
+from .hints import TINY, Point, nearby
 from .signs import Prover
 
 DISTANCES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 55, 70)  # powers of 1/10
 MAX_DOUBTFUL = 2  # each may take the certifier to its highest precision
+MAX_CORNERED = 5  # variables, each of which triples the points
+INSIDE = fmpq(1, 10**30)  # the share of the way from a corner to a sample
 
 
 def suspects(prover: Prover, region: Region, f: Term, strict: bool, effort: int) -> Iterator[Point]:
     """Points where f is negative, or if `strict` may be 0. Each effort, from 0 to 2, looks in other places."""
     hints, tried = prover.hints, []
-    sources = ((), (_solved, _at_anchors, _near_anchors), (_in_boxes, _drawn))[effort]
+    sources = ((), (_solved, _at_anchors, _near_corners, _near_anchors), (_in_boxes, _drawn))[effort]
 
     def fails(point: Point | None) -> bool:
         if point is None or not point.inside(region):
@@ -74,6 +76,19 @@ def _at_anchors(prover: Prover, region: Region, f: Term, strict: bool) -> Iterat
     start = next(hints.stream(region), origin)
     for values in islice(product(*options), 300 if options else 0):
         yield start.moved(dict(zip(f.variables, values, strict=True)))
+
+
+def _near_corners(prover: Prover, region: Region, f: Term, strict: bool) -> Iterator[Point]:
+    """With each variable at an end or the middle of its range, and from there a short way towards a sample."""
+    sides = [region.enclosure.atom(x) for x in f.variables]
+    if not (1 < len(sides) <= MAX_CORNERED and all(side.bounded for side in sides)):
+        return
+    ranges = [[nearby(end + end * arb(0, TINY)) for end in (side.lo, side.hi)] for side in sides]
+    for inner in sorted(prover.hints.samples(region), key=_length)[:1]:
+        for corner in product(*((lo, hi, (lo + hi) / 2) for lo, hi in ranges)):
+            yield inner.moved(
+                {x: c + (inner.coordinate(x) - c) * INSIDE for x, c in zip(f.variables, corner, strict=True)}
+            )
 
 
 def _near_anchors(prover: Prover, region: Region, f: Term, strict: bool) -> Iterator[Point]:

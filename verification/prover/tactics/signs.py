@@ -23,12 +23,16 @@ from regretcheck.verification.prover.kernel import signs as rules
 from regretcheck.verification.prover.kernel.goals import Goal, Rule, Way
 
 from .calculus import Calculus
-from .goals import Level, any_succeeds, is_short
+from .forms import Forms
+from .gamma import Gamma
+from .goals import Level, any_succeeds, is_short, limited
 from .hints import Hints
+from .hypotheses import Hypotheses
 from .solver import Solver
 from .steps import Step
 
 PLAIN = Step(rules.plain)
+SHARE = 0.5  # of the work left, for a tactic that is tried before the calculus
 PRECISIONS = (BITS, 4096, rules.MOST_BITS)
 
 
@@ -38,7 +42,8 @@ class Prover:
     def __init__(self, algebra: Algebra, level: Level, seed: int = 0) -> None:
         self.algebra, self.level = algebra, level
         self.hints, self.solver = Hints(algebra, seed), Solver(algebra)
-        self.calculus = Calculus(self)
+        self.calculus, self.hypotheses = Calculus(self), Hypotheses(self)
+        self.forms, self.gamma = Forms(self), Gamma(self)
         self.steps: dict[tuple, Step] = {}  # by the goal's key
         self._tried: dict[tuple, int] = {}
 
@@ -110,7 +115,9 @@ class Prover:
                 return
         if not f.variables:
             yield partial(self._by_z3, goal)
+            yield from self.gamma.attempts(goal, depth) if depth else ()
             return
+        yield from limited(self.algebra.work, self.hypotheses.equations(goal, depth)) if depth else ()
         factors = f.factors[1]
         if len(factors) > 1 or abs(factors[0][1]) > 1 or factors[0][1] < 0:
             yield partial(self._by_factor, goal, depth, *min(factors, key=lambda pair: self._difficulty(region, *pair)))
@@ -122,10 +129,13 @@ class Prover:
             yield from (partial(self.by, rules.square, goal, x, depth=depth) for x in free[::-1][:2])
         yield partial(self._by_z3, goal)
         if depth and not any(sign < 0 for sign in self.hints.seen(region, f)):  # z3's model is a sample by now
+            for tactic in (self.gamma.attempts, self.forms.attempts, self.hypotheses.first):
+                yield from limited(self.algebra.work, tactic(goal, depth), SHARE)
             yield from self.calculus.attempts(goal, depth, "tight")
             if len(f.variables) <= 3:
                 yield partial(self.calculus.by_boxes, goal, depth)
             yield from self.calculus.attempts(goal, depth, "slack")
+            yield from limited(self.algebra.work, self.hypotheses.contrapositives(goal, depth))
 
     def _constant(self, goal: Goal) -> bool:
         for bits in PRECISIONS:
