@@ -1,7 +1,7 @@
 """Three readings of one Python expression: in mpmath, as the prover's terms, and as a traced graph.
 
-`log`, `root` and `power` take the absolute value first, as the prover's atoms do. `ln`, `sqrt` and `pow` are those of
-floats. `D(f, x)` is a derivative, and `at(f, x, a)` a substitution.
+`log`, `lgamma`, `root` and `power` take the absolute value first, as the prover's atoms do. `ln`, `sqrt` and `pow` are
+those of floats. `D(f, x)` is a derivative, and `at(f, x, a)` a substitution.
 """
 
 import ast
@@ -88,6 +88,7 @@ class Numbers(Reading):
         own = {
             "abs": abs, "max": max, "min": min, "lt": operator.lt, "le": operator.le, "eq": operator.eq,
             "log": lambda a: mp.log(abs(a)),
+            "lgamma": lambda a: mp.loggamma(abs(a)) if a else mp.inf,
             "root": lambda a, q: abs(a) ** (1 / q),
             "power": lambda a, c: abs(a) ** c,
             "pow": lambda a, b: self.operate("pow", a, b),

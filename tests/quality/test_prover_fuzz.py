@@ -80,6 +80,20 @@ def power(a, b):
     return a**b
 
 
+def within_one(x):
+    return need(sign(1 - abs(x)) >= 0)
+
+
+def weighted_log(p, q):
+    if sign(p) and not sign(q):
+        raise Unsure  # infinite
+    return p and p * mp.log(p / q)
+
+
+def kl(p, q):
+    return within_one(2 * p - 1) * within_one(2 * q - 1) * (weighted_log(p, q) + weighted_log(1 - p, 1 - q))
+
+
 FUNCTIONS = {
     "sqrt({})": lambda x: need(sign(x) >= 0) * mp.sqrt(x),
     "exp({})": lambda x: mp.exp(modest(x)),
@@ -98,6 +112,16 @@ FUNCTIONS = {
     "cosh({})": lambda x: mp.cosh(modest(x)),
     "tanh({})": lambda x: mp.tanh(modest(x)),
     "erf({})": lambda x: mp.erf(modest(x)),
+    "erfc({})": lambda x: mp.erfc(modest(x)),
+    "lambertw({})": lambda x: need(sign(x * mp.e + 1) >= 0) * mp.lambertw(x).real,
+    "asin({})": lambda x: within_one(x) * mp.asin(x),
+    "acos({})": lambda x: within_one(x) * mp.acos(x),
+    "asinh({})": mp.asinh,
+    "acosh({})": lambda x: need(sign(x - 1) >= 0) * mp.acosh(x),
+    "atanh({})": lambda x: need(sign(1 - abs(x)) > 0) * mp.atanh(x),
+    "entropy({})": lambda p: within_one(2 * p - 1) * -(weighted_log(p, 1) + weighted_log(1 - p, 1)),
+    "Gamma({})": gamma,
+    "loggamma({})": lambda x: mp.log(gamma(x)),
     "(-{})": operator.neg,
     "({}^2)": lambda x: x**2,
     "({}^3)": lambda x: x**3,
@@ -105,8 +129,6 @@ FUNCTIONS = {
     "({}^(-3/2))": lambda x: power(x, real("-3/2")),
 }
 RARE_FUNCTIONS = {
-    "Gamma({})": gamma,
-    "loggamma({})": lambda x: mp.log(gamma(x)),
     "factorial({})": lambda x: gamma(x + 1),
     "binomial({}, 2)": lambda x: gamma(x + 1) / gamma(x - 1) / 2,
     "({}^60)": lambda x: x**60,
@@ -124,6 +146,8 @@ OPERATORS = {
 RARE_OPERATORS = {
     "({}^{})": power,
     "[{} > {}]": lambda a, b: real(int(sign(a - b) > 0)),
+    "log({}, {})": lambda a, b: divided(log(a), log(b)),
+    "kl({}, {})": kl,
     "divide({}, {})": lambda a, b: a if a == 0 == b else divided(a, b),
 }
 NUMBERS = ["1", "2", "3", "7", "1/2", "5/3"] * 4 + ["0", "1000", "1e-40", "1e300"]

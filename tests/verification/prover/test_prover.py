@@ -127,7 +127,7 @@ def test_contradictory_assumptions_prove_nothing():
 
 
 def test_what_is_not_settled_is_searched():
-    result = prove("Gamma(x + 1) >= 1/2", "1 <= x <= 2", budget=2)
+    result = prove("Gamma(x)*Gamma(1 - x) >= pi", "0 < x < 1", budget=2)
     assert result.verdict == "survived" and "not proved" in result.reason and not result.proofs
     assert not result and not result.ok and not result.failed and "was not proved" in str(result)
 

@@ -82,6 +82,12 @@ def _plainly_less(small: Value, large: Value) -> bool:
     return below or (large is Special.INFINITY and isinstance(small, Term))
 
 
+def _plainly_false(small: Value, line: Line, large: Value) -> bool:
+    """Of a hypothesis."""
+    undefined = any(x in NO_VALUE for x in (small, large)) and UNKNOWN not in (small, large)
+    return (undefined and line.excludes) or (line.sign != "!=" and _plainly_less(large, small))
+
+
 class _Fork(Exception):
     def __init__(self, *parts: tuple[Term, frozenset[int]]) -> None:
         self.parts = parts
@@ -132,9 +138,7 @@ class Case:
             for case, (small, large) in start.each(lambda case, line=line: case.sides(line)):  # type: ignore[misc]
                 if isinstance(small, Term) and isinstance(large, Term):
                     case = case.given(case.region.restricted(large - small), SIGNS[line.sign])
-                elif (
-                    line.excludes and any(x in NO_VALUE for x in (small, large)) and UNKNOWN not in (small, large)
-                ) or (line.sign != "!=" and _plainly_less(large, small)):
+                elif _plainly_false(small, line, large):
                     continue
                 pending += [] if case.region.void else [(case, rest)]
 

@@ -23,7 +23,7 @@ INSIDE = fmpq(1, 10**30)  # the share of the way from a corner to a sample
 def suspects(prover: Prover, region: Region, f: Term, strict: bool, effort: int) -> Iterator[Point]:
     """Points where f is negative, or if `strict` may be 0. Each effort, from 0 to 2, looks in other places."""
     hints, tried = prover.hints, []
-    sources = ((), (_solved, _at_anchors, _near_corners, _near_anchors), (_in_boxes, _drawn))[effort]
+    sources = ((), (_near_corners, _solved, _at_anchors, _near_anchors), (_in_boxes, _drawn))[effort]
 
     def fails(point: Point | None) -> bool:
         if point is None or not point.inside(region):

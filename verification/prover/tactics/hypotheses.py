@@ -31,7 +31,10 @@ class Hypotheses(Tactics):
         c, b, a = (p.coefficients(x).get(k, self.algebra.zero) for k in range(3))
         slope, root = p.partial(x), self.algebra.power(b * b - a * c * 4, fmpq(1, 2))
         if way := self.prover.way(goal.region, slope, 0):
-            return self.prover.by(rules.cut, goal, slope - root * way, NULL, [], depth=depth)
+            solution = slope - root * way
+            return self.prover.proves(Goal(goal.region, solution, NULL), 0) and self.prover.by(
+                rules.cut, goal, solution, NULL, [], depth=depth
+            )
         return self.prover.by(rules.cases, goal, slope, NONNEGATIVE, NONPOSITIVE, depth=depth)
 
     def _hard(self, goal: Goal) -> list[int]:
@@ -91,10 +94,17 @@ class Hypotheses(Tactics):
             return False
         sides = [prover.way(others, u - 1, 0) for _, u in groups]
         if 0 in sides:
-            return prover.by(rules.cases, goal, groups[sides.index(0)][1] - 1, NONNEGATIVE, NONPOSITIVE, depth=depth)
+            p = groups[sides.index(0)][1] - 1
+            for half in (Goal(region.given(p, side), goal.f, goal.signs) for side in (POSITIVE, NONPOSITIVE)):
+                if half.region.facts[k : k + 1] != ((h, signs),) or half.region.key == region.key:
+                    return False
+                unneeded = prover.by(rules.cut, half, self.algebra.one, POSITIVE, [k], depth=0)
+                if not (unneeded or self._with_rational_logarithms(half, depth, k)):
+                    return False
+            return prover.by(rules.cases, goal, p, POSITIVE, NONPOSITIVE, depth=0)
 
         def attempt(losses: list[Term], weaker: Term) -> bool:
-            if not prover.proves(Goal(others.given(weaker, signs), goal.f, goal.signs), 1):
+            if not prover.proves(Goal(others.given(weaker, signs), goal.f, goal.signs), 0):
                 return False
             known = h
             for loss in losses:

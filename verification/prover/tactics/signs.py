@@ -88,6 +88,8 @@ class Prover:
             last = range(len(goal.region.facts))[::-1][:3] if depth else ()
             yield from (partial(self.by, rules.contradiction, goal, k, depth=depth - 1) for k in last)
             return
+        if depth:
+            yield from limited(self.algebra.work, self.hypotheses.equations(goal, depth))
         if not self.hints.inhabited(goal.region):
             yield partial(by, rules.vacuous, goal)
         if goal.signs == NULL:
@@ -117,7 +119,6 @@ class Prover:
             yield partial(self._by_z3, goal)
             yield from self.gamma.attempts(goal, depth) if depth else ()
             return
-        yield from limited(self.algebra.work, self.hypotheses.equations(goal, depth)) if depth else ()
         factors = f.factors[1]
         if len(factors) > 1 or abs(factors[0][1]) > 1 or factors[0][1] < 0:
             yield partial(self._by_factor, goal, depth, *min(factors, key=lambda pair: self._difficulty(region, *pair)))
@@ -129,7 +130,7 @@ class Prover:
             yield from (partial(self.by, rules.square, goal, x, depth=depth) for x in free[::-1][:2])
         yield partial(self._by_z3, goal)
         if depth and not any(sign < 0 for sign in self.hints.seen(region, f)):  # z3's model is a sample by now
-            for tactic in (self.gamma.attempts, self.forms.attempts, self.hypotheses.first):
+            for tactic in (self.gamma.attempts, self.hypotheses.first, self.forms.attempts):
                 yield from limited(self.algebra.work, tactic(goal, depth), SHARE)
             yield from self.calculus.attempts(goal, depth, "tight")
             if len(f.variables) <= 3:
