@@ -205,7 +205,7 @@ def test_an_edited_certificate_does_not_verify(formula, status, cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "verdict"),
-    [("n! >= 2^(n - 1)/2", "survived"), ("(-1)^n <= 1", "survived"), ("n^2 + 30 > 11 n", "refuted")],
+    [("n! >= 2^(n - 1)/2", "proved"), ("(-1)^n <= 1", "survived"), ("n^2 + 30 > 11 n", "refuted")],
 )
 def test_a_variable_can_be_an_integer(text, verdict):
     assert prove(text, "n == floor(n) and 1 <= n <= 40", budget=1).verdict == verdict

@@ -61,9 +61,9 @@ def _short(end: arb, way: int) -> fmpq | None:
     return None if whole is None else fmpq(whole * way, 2**40)
 
 
-def _tails(r: Term, value: Term, kind: str, atoms: Sequence[int]) -> Iterable[str]:
+def _tails(algebra: Algebra, i: int, r: Term, atoms: Sequence[int]) -> Iterable[str]:
     """erf and atan are within 1/|r| of their limits. That of atan is twice atan(1), if the query has that."""
-    algebra = r.algebra
+    kind, value = algebra.atoms[i].kind, algebra.terms[i]
     quarters = [algebra.terms[j] for j in atoms if algebra.atoms[j][:2] == ("atan", algebra.one)]
     for limit in [algebra.one] if kind == "erf" else [quarter * 2 for quarter in quarters if r.variables]:
         for way in (1, -1):
@@ -99,7 +99,7 @@ def _axioms(algebra: Algebra, atoms: Sequence[int], on: OnBox, level: int) -> It
             yield f"(and {_has(r - value, NONNEGATIVE)} {_has(r - value - 1, NEGATIVE)})"
         elif kind in ("atan", "erf"):
             rising.setdefault(kind, [(algebra.zero, algebra.zero)]).append((r, value))
-            yield from _tails(r, value, kind, atoms) if level else ()
+            yield from _tails(algebra, i, r, atoms) if level else ()
         elif kind == "cos":
             for j in atoms:
                 if algebra.atoms[j][:2] == ("sin", r):

@@ -131,9 +131,11 @@ class Calculus(Tactics):
         if not abs(far) * FAR < SLACK or not self.plausible(region, self.algebra.derivative(g, x) * -way):
             return False
         edges = [a for a in self.hints.edges(region, x) if prover.holds(region, (at - a) * way, False, 0)]
-        ends = [(a, not prover.holds(region, (at - a) * way, True, 0)) for a in edges[::-1]] or [(None, False)]
+        ends: list[tuple[Term | None, bool]] = [
+            (a, not prover.holds(region, (at - a) * way, True, 0)) for a in edges[::-1]
+        ]
         quotient, slack = Goal(region, g, goal.signs), self.algebra.number(SLACK)
-        if not any(prover.by(limit, quotient, x, way, a, closed, slack, depth=depth) for a, closed in ends):
+        if not any(prover.by(limit, quotient, x, way, *end, slack, depth=depth) for end in ends or [(None, False)]):
             return False
         vanishes = not prover.proves(Goal(goal.region, divisor, NONZERO), 0)
         return prover.by(rules.divided, goal, divisor, sign, is_short(divisor), [], vanishes, depth=depth)

@@ -54,7 +54,7 @@ class Gamma(Tactics):
                         else (there, here, c)
                         for here, there in pairwise(stops)
                     ]  # fmt: skip
-                    rest = f - sum((k * over_chord(a, b) for a, b, k in moves), algebra.zero)
+                    rest = f - sum((k * over_chord(algebra, a, b) for a, b, k in moves), algebra.zero)
                     if all(self.plausible(region, k * (b - a) * (b - a - 1)) for a, b, k in moves):
                         yield from [moves] if self.plausible(region, rest) else []
 
@@ -62,7 +62,7 @@ class Gamma(Tactics):
         if not moves:
             return self.prover.proves(goal, depth)
         (a, b, c), region = moves[0], goal.region
-        loss = c * over_chord(a, b)
+        loss = c * over_chord(self.algebra, a, b)
         strict = goal.is_strict() and self.prover.holds(region, c * (b - a) * (b - a - 1), True, 0)
         rest = Goal(region, goal.f - loss, NONNEGATIVE if strict else goal.signs)
         return (

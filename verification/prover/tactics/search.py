@@ -42,4 +42,5 @@ class Tactics:
 
 def transcendental(term: Term) -> bool:
     """Whether it has a function of a variable that z3 knows only in part."""
-    return any(r.variables and not q for _, r, q in term.algebra.functions(term, deep=True))
+    atoms = (term.algebra.atoms[i] for i in term.all_atoms)
+    return any(r is not None and r.variables and not q for _, r, q in atoms)
