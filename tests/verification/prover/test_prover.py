@@ -127,7 +127,7 @@ def test_contradictory_assumptions_prove_nothing():
 
 
 def test_what_is_not_settled_is_searched():
-    result = prove("Gamma(x + 1) >= 1/2", "1 <= x <= 2", budget=2)
+    result = prove("Gamma(x)*Gamma(1 - x) >= pi", "0 < x < 1", budget=2)
     assert result.verdict == "survived" and "not proved" in result.reason and not result.proofs
     assert not result and not result.ok and not result.failed and "was not proved" in str(result)
 
@@ -205,7 +205,7 @@ def test_an_edited_certificate_does_not_verify(formula, status, cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "verdict"),
-    [("n! >= 2^(n - 1)/2", "survived"), ("(-1)^n <= 1", "survived"), ("n^2 + 30 > 11 n", "refuted")],
+    [("n! >= 2^(n - 1)/2", "proved"), ("(-1)^n <= 1", "survived"), ("n^2 + 30 > 11 n", "refuted")],
 )
 def test_a_variable_can_be_an_integer(text, verdict):
     assert prove(text, "n == floor(n) and 1 <= n <= 40", budget=1).verdict == verdict
