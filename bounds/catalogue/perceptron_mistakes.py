@@ -10,6 +10,7 @@ perceptron_mistakes = Claim(
     setting=Regression(features=Ball(radius="R"), labels=Integers(-1, 1, step=2)),
     learner=perceptron,
     where={"mistake": lambda y, p: jnp.where(y * p <= 0, 1.0, 0.0), "H": "sum(mistake*max(0, 1 - y*dot(u, x)))"},
+    invariant=["norm(state)^2 <= R^2*sum(mistake)", "dot(u, state) >= sum(mistake) - H"],
     id="perceptron-mistakes",
     title="The perceptron's mistake bound",
     source="Novikoff 1962 for H = 0; Shalev-Shwartz and Ben-David 2014",

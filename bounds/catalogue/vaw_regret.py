@@ -21,6 +21,10 @@ vaw_regret = Claim(
 vaw_regret_dim = vaw_regret.replace(
     "total_loss - J_min <= Y^2*d*log(1 + T*X^2/(lam*d))",
     where={"x": EachRound(Ball(radius="X"))},
+    steps={
+        "vaw-regret": vaw_regret.statement,
+        "logdet-entropy": "log_det_ratio <= d*log(1 + T*X^2/(lam*d))",
+    },
     id="vaw-regret-dim",
     title="Regret of the Vovk-Azoury-Warmuth forecaster grows as d ln T",
 )

@@ -29,7 +29,7 @@ class Abstraction:
 
     def _as_one_unknown(self, arg: Expr) -> None:
         """So that the root of |a|^2 - 2<a, b> + |b|^2 is that of one unknown, in whose terms <a, b> is written."""
-        sums = [x for x in arg.atoms if x.kind == "sum"]
+        sums = [x for x in arg.atoms if x.kind in ("sum", "total")]
         slopes = {x: coefficient(arg, x).exact for x in sums if x not in self._images}
         options = [(x, c) for x, c in slopes.items() if c and x not in (arg - x.expr * c).all_atoms]
         if len(sums) > 1 and options:

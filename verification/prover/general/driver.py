@@ -14,7 +14,7 @@ from regretcheck.verification.prover.kernel.statements import Relation, Statemen
 
 from . import potentials, runs
 from .facts import Book, Fact
-from .hints import AGAINST, BEST, COMPARATOR, POTENTIAL, Hints, further_states
+from .hints import AGAINST, BEST, COMPARATOR, POTENTIAL, THEOREM, Hints, further_states
 from .horizons import by_potential
 from .samples import Samples
 from .shapes import HORIZON, is_a
@@ -97,37 +97,41 @@ class Attempt:
     def _goal(self, goal: Relation) -> Fact | None:
         known = self.known
         with self.work.portion(0.6 if self.claim.steps else 1):
-            if found := self.settled(known, goal, main=True):
+            if found := self.settled(known, goal, THEOREM):
                 return found
         if not self.claim.steps:
             return None
         for name in self.claim.steps:
             with suppress(GiveUp), self.work.portion(0.5):
                 for line in self.chosen(self.hints.relations(f"step {name}")):
-                    if fact := self.settled(known, line):
+                    if fact := self.settled(known, line, f"step {name}"):
                         known.learn(self.book.added(fact).named(f"step {name}"))
-        return self.settled(known, goal, main=True)
+        return self.settled(known, goal, THEOREM)
 
-    def settled(self, known: Prover, goal: Relation, *, main: bool = False) -> Fact | None:
+    def settled(self, known: Prover, goal: Relation, name: str) -> Fact | None:
         if not known.plausible(goal):
             return None
         term = known.simplified(goal.term)
         for x in term.atoms:  # a side may be infinite
-            if is_a(x, "zero") and not x.free and all((x, 1) in row for row in term.terms):
+            if is_a(x, "zero") and not x.free and known.assumed.isdisjoint(alternatives(x.args[0], "==")):
                 cases = alternatives(x.args[0], "==")
-                found = [self.settled(known.assuming(case), Relation(term, goal.sign)) for case in cases]
+                found = [self.settled(known.assuming(case), Relation(term, goal.sign), name) for case in cases]
                 both = all(found) and self.book.apply("cases", x.args[0], "==", Relation(term, goal.sign), found)
                 return known.restored(both, goal.term) if both else None
         if NOW in term.free or not _over_rounds(term):
             return known.show(goal)
-        for way in self._ways(known, goal, main):
+        for way in self._ways(known, goal, name):
             with suppress(GiveUp), self.work.portion(0.6):
                 if self.book.stands(fact := way()):
                     return fact
         return None
 
-    def _ways(self, known: Prover, goal: Relation, main: bool) -> Iterator:
-        against = self.chosen(self.hints.relations(AGAINST))[0] if main and self.choice else None
+    def _ways(self, known: Prover, goal: Relation, name: str) -> Iterator:
+        against = (
+            self.chosen(self.hints.relations(name + AGAINST))[0]
+            if self.hints.has(name + AGAINST) and self.choice
+            else None
+        )
 
         def through(fact: Fact | None) -> Fact | None:
             assert against and self.link
@@ -142,11 +146,11 @@ class Attempt:
             yield lambda: known.show(goal)
             yield lambda: through(known.show(against)) if against else None
         for target, finish in [(goal, lambda fact: fact)] + ([(against, through)] if against else []):
-            for potential in self._potentials(known, known.simplified(target.term), main):
+            for potential in self._potentials(known, known.simplified(target.term)):
                 yield lambda: finish(simple(target, lambda one: by_potential(known, one, potential)))  # noqa: B023
         yield lambda: known.show(goal)
 
-    def _potentials(self, known: Prover, goal: Expr, main: bool) -> Iterator[Expr]:
+    def _potentials(self, known: Prover, goal: Expr) -> Iterator[Expr]:
         if self.claim.potential is not None:
             potential = potentials.between(substituted(self.hints.values(POTENTIAL)[0], {}, self.choice))
             with suppress(GiveUp):
@@ -155,9 +159,10 @@ class Attempt:
         yield ZERO
         reader = self.statement.reader
         recurrences = [one.term for pair in self.statement.recurrences for one in pair]
+        points = [one for name in self.hints.plays if self.hints.has(name) for one in self.hints.values(name)]
+        recurrences += points
         seen = {x.name for term in recurrences for x in term.all_atoms if x.kind == "value"}
         others = potentials.comparators(goal, seen)
-        points = [one for name in self.hints.plays if self.hints.has(name) for one in self.hints.values(name)]
         points += [state for state, _, _ in reader.recurrences.values()]
         points = [x for x in dict.fromkeys(points) if len(x.free - {NOW}) == 1 and NOW in x.free]
         yield from dict.fromkeys(potentials.total_weights(known, goal, others))

@@ -78,7 +78,7 @@ def cauchy_schwarz(known: Simplifier, goal: Expr, exprs: Sequence[Expr]) -> Iter
     atoms = atoms_in(exprs)
     for sort in sorts_in(atoms):
         i = new_variable(sort, *exprs)
-        single = list(dict.fromkeys(vectors(leaves(goal), i)))[:MAX_VECTORS]
+        single = list(dict.fromkeys(vectors([*leaves(goal), *atoms], i)))[:MAX_VECTORS]
         moved = [x for x in single if x.atom and calls.is_projection(x.atom)]
         steps = [a - b for a, b in combinations(single, 2) if b in moved or a in moved if _is_a_move(a, b, moved)]
         normed = [vector for expr in exprs for vector in _normed(expr, i)]

@@ -1,6 +1,7 @@
 """What a claim's author offers a proof: steps, a potential, invariants and the best comparator, as expressions."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from regretcheck.bounds.claim import Claim
@@ -19,7 +20,7 @@ from regretcheck.verification.tracing import formulas
 from regretcheck.verification.tracing.tracer import Tracer
 
 BEST, COMPARATOR = "u_best", "u"
-POTENTIAL, PLAYED, AGAINST = "the potential", "in the rounds played", "against the comparator"
+THEOREM, POTENTIAL, PLAYED, AGAINST = "the theorem", "the potential", " in the rounds played", " against u"
 
 
 def further_states(claim: Claim) -> list[str]:
@@ -52,15 +53,11 @@ class Hints:
             self._nodes[POTENTIAL] = tracer.further("the potential", claim.potential)
         for invariant in claim.invariants:
             self._compare(f"the invariant {invariant}", invariant, tracer)
-        goals = {"": claim.statement}
-        if "regret" in claim.statement.names and {"regret_u", BEST} <= claim.definitions.keys():
-            (goals[AGAINST],) = relations(renamed(str(claim), {"regret": "regret_u"}))
-            self._optional(lambda: self._nodes.update({BEST: tracer.nodes(BEST)}))
-        for name, goal in goals.items():
-            self._optional(lambda: self._compare(name, goal, tracer))  # noqa: B023
-            self._optional(lambda: self._compare(name + PLAYED, goal, _Played(tracer)))  # noqa: B023
+        self._goal(THEOREM, claim.statement)
         for name, line in claim.steps.items():
-            self._optional(lambda: self._step(name, line))  # noqa: B023
+            self._optional(partial(self._step, name, line))
+        if COMPARATOR in tracer.inputs and COMPARATOR not in self.own and BEST in claim.definitions:
+            self._optional(lambda: self._nodes.update({BEST: tracer.nodes(BEST)}))
         self.plays = [name for name in claim.reached() if isinstance(claim.definitions[name], Play)]
         self.names = tracer.arrays(name for name in claim.reached(steps=True) if name in tracer.traced)
         self.reader = reader_of(tracer.graph(self._nodes | self.names), statement.reading)
@@ -76,7 +73,16 @@ class Hints:
         if isinstance(line, Claim):  # its own names are read on this run, where the claim has them too
             own = {key: line.definitions[key] for key in line.reached() if key not in self.claim.definitions}
             self.tracer.claim = self.tracer.claim.replace(where=own)
-        self._compare(f"step {name}", line.statement if isinstance(line, Claim) else line, self.tracer)
+        self._goal(f"step {name}", line.statement if isinstance(line, Claim) else line)
+
+    def _goal(self, name: str, stated: Stated) -> None:
+        """As it stands and against the comparator, each also with T as the number of rounds played."""
+        versions = {name: stated}
+        if "regret" in stated.names and "regret_u" in self.claim.definitions:
+            (versions[name + AGAINST],) = relations(renamed(str(stated), {"regret": "regret_u"}))
+        for key, version in versions.items():
+            self._optional(partial(self._compare, key, version, self.tracer))
+            self._optional(partial(self._compare, key + PLAYED, version, _Played(self.tracer)))
 
     def _compare(self, name: str, stated: Stated, names: formulas.Names) -> None:
         ordered = stated.ascending()

@@ -194,7 +194,9 @@ def cancelled(known: Signs, expr: Expr) -> Fact | None:
         multiples = added(rest * _quotient(whole, divisor) for rest, whole in groups.items())
         if multiples != 0 and (sign := known.not_zero(divisor)):
             way = 1 if sign.term == divisor else -1
-            return known.book.added((known.law(lambda a, way=way: Relation(a * way * inv(a * way) - 1, "=="), sign), multiples))
+            return known.book.added(
+                (known.law(lambda a, way=way: Relation(a * way * inv(a * way) - 1, "=="), sign), multiples)
+            )
     return None
 
 

@@ -17,12 +17,19 @@ from regretcheck.verification.prover.kernel.statements import Relation
 from .abstraction import Abstraction
 from .facts import Book, Fact
 from .samples import Samples
-from .shapes import places
+from .shapes import HORIZON, places
 
 MAX_INSTANCES = 12  # of one fact
 PER_LIBRARY_FACT = 1500 * MICROSECOND
 
 type Places = Mapping[Sort, Sequence[Expr]]
+
+
+def _fits(term: Expr, expr: Expr) -> bool:
+    """A fact on the last round is of use only for what speaks of that round."""
+    last = [x for x in term.all_atoms if x.kind == "value" and x.args[:1] == (HORIZON,)]
+    names = {x.name for x in expr.all_atoms if x.kind == "value" and x.args[:1] == (HORIZON,)}
+    return not last or any(x.name in names for x in last)
 
 
 class Knowledge:
@@ -135,7 +142,7 @@ class Knowledge:
         instances = (one for fact in general for one in self.instances(fact, at))
         # An equation that is used as a rule simplifies to nothing, but may still say something of a function's argument.
         found = (one if one.term.atom and one.term.atom.kind == "function" else self.simple(one) for one in instances)
-        return list({fact.relation: fact for fact in found if fact.term.exact is None or fact.term != 0}.values())
+        return list({fact.relation: fact for fact in found if fact.term != 0 and _fits(fact.term, expr)}.values())
 
     # The library
 

@@ -25,6 +25,7 @@ from .shapes import (
     content,
     exp,
     factors,
+    functions,
     inv,
     is_a,
     is_state,
@@ -77,7 +78,9 @@ def comparators(goal: Expr, seen: set[str]) -> list[Atom]:
 def _step_size(known: Prover, move: Expr) -> Expr:
     """Its factors that are never negative."""
     constant, found = factors(move)
-    return multiplied(p**k for p, k in found if known.evident(p) and not (p.atom and p.atom.kind == "value" and p.free)) * abs(constant)
+    return multiplied(
+        p**k for p, k in found if known.evident(p) and not (p.atom and p.atom.kind == "value" and p.free)
+    ) * abs(constant)
 
 
 def _before_projection(point: Expr, i: Atom) -> Expr:
@@ -88,18 +91,35 @@ def _before_projection(point: Expr, i: Atom) -> Expr:
     return point
 
 
+def _own_weight(known: Prover, now: Expr, after: Expr, i: Atom) -> Expr:
+    """One over twice the step size. A projection may have its own weights for the coordinates."""
+    step = _step_size(known, _before_projection(after, i) - now)
+    if after.atom and calls.is_projection(after.atom) and (call := calls.Projection(after.atom)).weighted:
+        return call.at("H", i) * inv(2 * rewritten(step, lambda x: ONE if i in x.free else x.expr))
+    return inv(2 * step)
+
+
 def distances(known: Prover, goal: Expr, points: Sequence[Expr], others: Sequence[Atom]) -> Iterator[Expr]:
     """To the comparator, in the norm of the learner's own steps or in the one that the bound has."""
     for point in points:
         (i,) = point.free - {NOW}
         now, after = known.simplified(point), known.simplified(substituted(point, {NOW: AFTER}))
-        arrays = (x for x in others if x.kind == "value" and [arg.sort for arg in x.args] == [i.sort])
+        if functions(now, "exp"):
+            continue
+        normed = [
+            y
+            for x in goal.atoms
+            if x.kind == "sum"
+            for y, k in x.args[0].ordered[0][0]
+            if k == 2 and y.free == {*x.bound}
+        ]
+        arrays = (x for x in (*others, *normed) if x.kind == "value" and [arg.sort for arg in x.args] == [i.sort])
         for u in dict.fromkeys(with_args(x, [i.expr]) for x in arrays):
             if (target := _before_projection(now, i)) != now:  # a leader, which projects a sum of all the gradients
                 weight = known.simplified(inv(2 * _step_size(known, target)))
                 yield summed([i], weight * ((u - target) ** 2 - (now - target) ** 2))
                 continue
-            own = earlier(known.simplified(inv(2 * _step_size(known, _before_projection(after, i) - now))))
+            own = earlier(known.simplified(_own_weight(known, now, after, i)))
             norm = summed([i], u * u).atom
             for weight in (own, coefficient(goal, norm) if norm else ZERO, 2 * own):
                 yield summed([i], weight * (now - u) ** 2)
@@ -115,10 +135,11 @@ def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator
         i = new_variable(Z.bound[0].sort, goal)
         exponent = added(known.simplified(log(x.expr)) * k for x, k in body_of(Z, i).ordered[0][0] if NOW in x.free)
         rate = multiplied(x.expr**k for x, k in content(exponent)[0] if i not in x.free)
+        rate *= abs(exponent.ordered[0][1]) if len(exponent.terms) == 1 else 1
         if any(x.kind == "value" and i in x.free and NOW in x.free and not is_state(x) for x in leaves(exponent)):
             continue  # it has this round's losses already
         if NOW in rate.free:  # a mean at the rate of the round before, as that rises while the rate falls
-            slower, losses = earlier(rate), known.simplified(exponent * multiplied(inv(x.expr) ** k for x, k in rate.ordered[0][0]))
+            slower, losses = earlier(rate), known.simplified(exponent * inv(rate))
             yield known.simplified(inv(slower)) * log(summed([i], exp(losses * slower))) + between(against, rigid=True)
             continue
         for weight in dict.fromkeys([*_rates(against, exponent, i), inv(rate), ONE]):
@@ -127,7 +148,9 @@ def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator
 
 def _has_final_sums(monomial: Expr) -> bool:
     """Whether it sums over the coordinates what is known only after the last round, as a last posterior is."""
-    return any(x.kind == "sum" and any(y.kind == "total" or is_state(y) for y in x.expr.all_atoms) for x in leaves(monomial))
+    return any(
+        x.kind == "sum" and any(y.kind == "total" or is_state(y) for y in x.expr.all_atoms) for x in leaves(monomial)
+    )
 
 
 def _rates(against: Expr, exponent: Expr, i: Atom) -> Iterator[Expr]:

@@ -27,7 +27,7 @@ PER_ATOM, PER_MONOMIAL = 120 * MICROSECOND, 25 * MICROSECOND
 
 def _key(x: Atom) -> tuple:
     """What two instances of one atom have in common."""
-    return x.kind, x.name, frozenset(y.name for y in x.args[0].all_atoms if y.kind == "value") if x.bound else None
+    return x.kind, x.name, frozenset(y.name for y in x.args[0].atoms if y.kind == "value") if x.bound else None
 
 
 class Rewriting(Signs):

@@ -22,21 +22,12 @@ def start(book: Book, samples: Samples) -> Prover:
         if not any(is_a(x, "floor") and x.args[0].sort for x in fact.term.atoms):  # an index is whole by its kind
             known.learn(fact)
     _few_values(known)
-    _at_most_one(known)
     for k, (state, _, _) in enumerate(statement.reader.recurrences.values()):
         known.add_rule(substituted(state, {NOW: ONE}).atom, book.apply("recurrence", k, 0))  # type: ignore[arg-type]
         known.add_rule(substituted(state, {NOW: AFTER}).atom, book.apply("recurrence", k, 1), at_the_end=False)  # type: ignore[arg-type]
     for state, _, _ in statement.reader.recurrences.values():
         _in_closed_form(known, state)
     return known
-
-
-def _at_most_one(known: Prover) -> None:
-    """So is each entry of a law."""
-    for fact in list(known.facts):
-        law = (fact.term + 1).atom or (1 - fact.term).atom
-        if fact.sign == "==" and law and law.kind == "sum" and (weak := known.evident(law.args[0])):
-            known.learn(known.term_of_sum(weak, law.bound[0], law.bound[0].expr))
 
 
 def _few_values(known: Prover) -> None:

@@ -1,6 +1,7 @@
 """Proving a relation from what is known, by the first of a few ways that works."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Self
 
 from regretcheck.verification.prover.errors import GiveUp
@@ -81,18 +82,23 @@ class Prover(Simplifier):
             yield lambda: on_numbers(self, goal, self.nearby(term))
         if all(map(is_parameter, leaves(term))) and not self.assumed:
             return
+        cases = self._cases(term)[:1] if len(self.assumed) < MAX_CASES else []
+        # Sums on both sides of a branch can be added up only within each case.
+        early = [case for case in cases if has_sums and (case[1] == "==" or any(map(is_indicator, term.atoms)))]
         has_calls = any(calls.is_call(x) and NOW in x.free for x in term.all_atoms)
         if not self.lines_only:
-            yield lambda: self._by_rounds(goal)
+            yield partial(self._by_rounds, goal)
             if not has_calls or sign == "==":
                 yield from self._by_entries(goal)
+        if early:
+            yield partial(self.by_cases, goal, *early[0])
+            return
         if sign == "==":
-            yield lambda: self._both_ways(term)
+            yield partial(self._both_ways, term)
         else:
             yield from self._by_adding(goal)
             yield from self._by_entries(goal) if has_calls and not self.lines_only else ()
-        if len(self.assumed) < MAX_CASES:
-            yield from (lambda case=case: self.by_cases(goal, *case) for case in self._cases(term)[:1])  # type: ignore[misc]
+        yield from (partial(self.by_cases, goal, *case) for case in cases)
 
     def _both_ways(self, term: Expr) -> Fact | None:
         above = self.show(Relation(term))
@@ -210,8 +216,8 @@ class Prover(Simplifier):
     def _cases(self, term: Expr) -> list[tuple[Expr, str]]:
         """Where a branch in it turns, or a division in it has no value."""
         found = []
-        for x in sorted(functions(term), key=lambda x: not is_indicator(x)):
-            if x.free <= {NOW}:
+        for x in sorted(term.all_atoms, key=lambda x: not is_indicator(x)):
+            if x.kind == "function" and x.free <= term.free & {NOW}:
                 if is_a(x, "zero") or (is_a(x, "inv") and not self.not_zero(x.args[0])):
                     root = x.args[0].atom
                     found.append((root.args[0] if root and is_a(root, "sqrt") else x.args[0], "=="))

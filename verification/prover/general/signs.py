@@ -127,6 +127,10 @@ class Signs(Knowledge):
             s = new_variable(ROUNDS, x.expr)
             found = self.sign(self.simplified(body := substituted(x.args[0], {x.bound[0]: s.expr})))
             return (found and found.term == body and self.book.apply("totalled", found, s.expr, x.args[1])) or None
+        elif x.kind == "peak" and x.args[1] == size(ROUNDS):
+            (s,) = x.bound
+            found = self.sign(x.args[0], strict=strict)
+            return found and self.instance(self.book.added(self.meanings(x)[-1], found), {s: x.args[1]})
         elif x.kind == "sum":
             return self._of_sum(x, strict)
         return self.largest_mass(x) if strict else None

@@ -19,7 +19,19 @@ from regretcheck.verification.prover.kernel.statements import Relation
 from . import calls, identities, matrices
 from .facts import Fact
 from .rewriting import Rewriting
-from .shapes import BEFORE, HORIZON, coefficient, functions, is_a, monomials, new_variable, opened, places, sorts_summed
+from .shapes import (
+    BEFORE,
+    HORIZON,
+    coefficient,
+    functions,
+    is_a,
+    is_parameter,
+    monomials,
+    new_variable,
+    opened,
+    places,
+    sorts_summed,
+)
 
 
 class Simplifier(Rewriting):
@@ -110,6 +122,13 @@ class Simplifier(Rewriting):
             if is_a(term.atom, "zero") and (weak := self.evident(term.atoms[0].args[0])):
                 self.learn(self.by_algebra(Relation(weak.term, ">"), [weak, fact]))
             self._solve(fact)
+        for x in (x for x in term.atoms if x.kind == "sum" and len(x.bound) == 1 and fact.sign != ">"):
+            # A bound on a sum of terms that are not negative is one on each, as for a norm or a law.
+            c = coefficient(term, x).exact
+            if c and (c < 0 or fact.sign == "==") and all(map(is_parameter, (term - x.expr * c).atoms)):
+                if (weak := self.evident(x.args[0])) and term - x.expr * c != 0:
+                    others = self.term_of_sum(weak, x.bound[0], x.bound[0].expr)
+                    self.learn(self.book.added(others, (fact, ONE * (-1 / c))))
 
     def _solve(self, fact: Fact) -> None:
         """Use an equation to do without one of its atoms, or to learn that each of its parts is 0."""

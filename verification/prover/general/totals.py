@@ -20,6 +20,8 @@ from .geometry import atoms_in
 from .shapes import AFTER, BEFORE, HORIZON, new_variable
 from .simplifier import Simplifier
 
+MAX_EXCHANGED = 2  # indices. That is enough for a norm or a quadratic form
+
 
 def by_change(known: Simplifier, invariant: Relation, start: Fact, change: Fact, k: int = 0, first: int = 1) -> Fact:
     """From its start, and the fact that a round does not lower it. `k` picks the conclusion: after the round, or before."""
@@ -49,7 +51,7 @@ def _exchanged(x: Atom, last: Expr) -> Expr | None:
             new = list(fresh((i.sort for i in y.bound), [*x.free, *indices])) if y.kind == "sum" else []  # type: ignore[misc]
             body *= substituted(y.args[0], {i: j.expr for i, j in zip(y.bound, new, strict=True)}) if new else y.expr
             indices += new
-    return summed(indices, total(s, body, last)) if indices else None
+    return summed(indices, total(s, body, last)) if 0 < len(indices) <= MAX_EXCHANGED else None
 
 
 def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:

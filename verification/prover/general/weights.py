@@ -51,7 +51,7 @@ def masses(known: Simplifier, exprs: Sequence[Expr]) -> list[Mass]:
     atoms, found = atoms_in(exprs), []
     for sort in sorts_in(atoms):
         i = new_variable(sort, *exprs)
-        logged = [x.args[0] for expr in exprs for x in functions(expr, "log")]
+        logged = [x.args[0] for expr in exprs for x in functions(expr, "log", "inv")]
         bodies = [body for body, rest in (opened(arg, i) for arg in logged) if rest == 0]
         for body in dict.fromkeys([*bodies, *known.laws(added(dict.fromkeys(vectors(atoms, i))), i)]):
             whole, term = known.sign(known.simplified(summed([i], body)), strict=True), known.sign(body)

@@ -7,8 +7,8 @@ domains. Where a claim's own code is undefined is a goal of the proof; see `read
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import count, permutations
+from functools import cached_property, lru_cache
+from itertools import count, pairwise, permutations
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -17,6 +17,7 @@ from flint import fmpq
 from regretcheck.verification.prover.errors import GiveUp
 
 MAX_PRODUCT, MAX_BOUND = 20_000, 6  # monomials in a product; indices of one sum, whose orders are all compared
+REMEMBERED = 20_000  # results of a substitution or a sum
 ROUNDS = "T"  # the sort of the rounds 1 to T. Any other sort n has the indices 0 to n - 1
 
 type Sort = str | int
@@ -227,11 +228,12 @@ def total(s: Atom, body: Expr, last: Expr) -> Expr:
 def summed(bound: Iterable[Atom], body: Expr) -> Expr:
     """The sum over distinct indices."""
     indices = list(bound)
-    return added(_summed(indices, monomial) * c for monomial, c in body.terms.items())
+    return added(_summed(tuple(indices), monomial) * c for monomial, c in body.terms.items())
 
 
-def _summed(bound: list[Atom], monomial: Monomial) -> Expr:
-    whole = product(monomial)
+@lru_cache(maxsize=REMEMBERED)
+def _summed(indices: tuple[Atom, ...], monomial: Monomial) -> Expr:
+    whole, bound = product(monomial), list(indices)
     for x, k in whole.ordered[0][0]:
         rest = product(monomial - {(x, k)}) * x.expr ** (k - 1)
         if x.kind == "sum" and x.free.intersection(bound):  # a sum inside a sum is one sum
@@ -249,10 +251,16 @@ def _summed(bound: list[Atom], monomial: Monomial) -> Expr:
             group = group.union(*(x.free.intersection(bound) for x, _ in more))
         if len(group) > MAX_BOUND:
             raise GiveUp("a sum has too many indices")
-        orders = (binder("sum", order, product(inside)) for order in permutations(group))
+        orders = (binder("sum", order, product(inside)) for order in _orders(group, inside))
         result *= min(orders, key=lambda x: x.digest) if inside else size(bound[0].sort)  # type: ignore[arg-type]
         bound = [i for i in bound if i not in group]
     return result * product(left)
+
+
+def _orders(indices: set[Atom], factors: set[tuple[Atom, int]]) -> Iterator[tuple[Atom, ...]]:
+    """The orders that sort the indices by the names of the atoms that have them. They do not depend on the indices' own."""
+    marks = {i: sorted((x.kind, str(x.name), k) for x, k in factors if i in x.free and x is not i) for i in indices}
+    return (order for order in permutations(indices) if all(marks[i] <= marks[j] for i, j in pairwise(order)))
 
 
 def _renaming(old: Iterable[Atom], new: Iterable[Atom]) -> dict[Atom, Expr]:
@@ -290,27 +298,25 @@ def replaced(expr: Expr, images: Mapping[Atom, Expr]) -> Expr:
 
 def substituted(expr: Expr, images: Mapping[Atom, Expr], arrays: Mapping[str, Expr] | None = None) -> Expr:
     """With variables replaced, and the values of some names by the entries of arrays, all at once."""
-    arrays = arrays or {}
-    arriving = frozenset().union(*(x.free for x in (*images.values(), *arrays.values())))
-    known = dict(images)
+    named, changed = frozenset((arrays or {}).items()), {}
+    for x in expr.atoms:
+        if (own := frozenset(pair for pair in images.items() if pair[0] in x.free)) or named:
+            changed[x] = _image(x, own, named)
+    return replaced(expr, changed) if changed else expr
 
-    def image(x: Atom) -> Expr:
-        if x not in known:
-            known[x] = rebuilt(x) if arrays or not x.free.isdisjoint(images) else x.expr
-        return known[x]
 
-    def rebuilt(x: Atom) -> Expr:
-        if x.bound:
-            names = list(fresh((y.sort for y in x.bound), arriving | x.free))  # type: ignore[misc]
-            body = substituted(x.args[0], {**images, **_renaming(x.bound, names)}, arrays)
-            return made(x.kind, x.name, [body, *map(walk, x.args[1:])], names, x.sort)
-        args = [walk(arg) for arg in x.args]
-        return entry(arrays[x.name], *args) if x.kind == "value" and x.name in arrays else with_args(x, args)
-
-    def walk(part: Expr) -> Expr:
-        return replaced(part, {x: new for x in part.atoms if (new := image(x)) is not x.expr})
-
-    return walk(expr) if arrays or not expr.free.isdisjoint(images) else expr
+@lru_cache(maxsize=REMEMBERED)
+def _image(x: Atom, pairs: frozenset[tuple[Atom, Expr]], named: frozenset[tuple[str, Expr]]) -> Expr:
+    images, arrays = dict(pairs), dict(named)
+    if x.kind == "variable":
+        return images.get(x, x.expr)
+    if x.bound:
+        taken = x.free.union(*(new.free for new in (*images.values(), *arrays.values())))
+        names = list(fresh((y.sort for y in x.bound), taken))  # type: ignore[misc]
+        body = substituted(x.args[0], {**images, **_renaming(x.bound, names)}, arrays)
+        return made(x.kind, x.name, [body, *(substituted(arg, images, arrays) for arg in x.args[1:])], names, x.sort)
+    args = [substituted(arg, images, arrays) for arg in x.args]
+    return entry(arrays[x.name], *args) if x.kind == "value" and x.name in arrays else with_args(x, args)
 
 
 def array(bound: Iterable[Atom], body: Expr) -> Expr:
