@@ -132,6 +132,18 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class Total:
+    """Whether a proof's lines add up to its theorem. If that is not known, `reason` says why.
+
+    `missing` is a line with which they would.
+    """
+
+    follows: bool | None
+    reason: str = ""
+    missing: str = ""
+
+
+@dataclass(frozen=True)
 class Outcome:
     """A verdict on a claim.
 

@@ -1,173 +1,217 @@
 """Proving a claim for every size and horizon."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.graph.ops import Op
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, ZERO, Expr, array, substituted, value
-from regretcheck.verification.prover.kernel.logic import CHOSEN, alternatives
-from regretcheck.verification.prover.kernel.reading import axes, labelled, variables
-from regretcheck.verification.prover.kernel.statements import Relation, Statement, membership
+from regretcheck.verification.prover.kernel.expressions import NOW, ZERO, Expr, substituted
+from regretcheck.verification.prover.kernel.logic import alternatives
+from regretcheck.verification.prover.kernel.statements import Relation, Statement
 
-from . import potentials, runs
+from . import failures, potentials, runs
+from .comparators import Choice, Comparators, chosen
 from .facts import Book, Fact
-from .hints import AGAINST, BEST, COMPARATOR, POTENTIAL, THEOREM, Hints, further_states
-from .horizons import by_potential
+from .hints import AGAINST, PLAYED, POTENTIAL, THEOREM, Hints, further_states
+from .horizons import Balance, balances, by_potential
 from .samples import Samples
-from .shapes import HORIZON, is_a
+from .shapes import AFTER, HORIZON, cancelling, is_a, is_state
 from .showing import Prover
 
-type Choice = dict[str, Expr]  # for each name that only the hints use, an array
+# The shares of the work that is left: for the theorem before its steps are used, for one step, and for one potential.
+UNAIDED, ONE_STEP, ONE_WAY = 0.75, 0.6, 0.85
+
+type Way = Callable[[], Fact | None]
 
 
 class Attempt:
+    """`failure` says why `prove` found nothing, if there is more to say than that."""
+
     def __init__(self, claim: Claim, reading: str, work: Budget, seed: int) -> None:
-        self.claim, self.work = claim, work
+        self.claim, self.work, self.failure = claim, work, ""
         self.statement = Statement(claim, reading, further_states(claim))
+        self.has_calls = any(node.op is Op.CALL for node in self.statement.reader.program.operations)
         self.hints = Hints(self.statement)
         self.book = Book(self.statement, work, seed)
-        self.samples = Samples(self.statement, work, seed)
-        self.known = runs.start(self.book, self.samples)
-        self.choice: Choice = {}
-        self.link: Prover | None = None  # where the comparator is known to be the best one
-        self.failure = ""
-        self.has_calls = any(node.op is Op.CALL for node in self.statement.reader.program.operations)
-        self.lines: dict[str, list[Fact]] = {}
+        self.known = runs.start(self.book, Samples(self.statement, work, seed))
+        runs.establish(self.known, runs.guessed_invariants(self.known))
+        self.comparators = Comparators(self.known, self.hints)
+        self.choice: Choice = (self.comparators.choices or [{}])[0]
 
     def prove(self) -> list[Fact] | None:
-        """Facts that give all the goals."""
+        """Facts that give all that the kernel asks for. The goals come last."""
         known, statement = self.known, self.statement
-        if not self.samples.found:
-            self.failure = "no run was found that meets the hypotheses"
-            return None
-        if not all(map(known.plausible, statement.goals)):
-            self.failure = "it fails on a random run, in floats"
-            return None
-        runs.establish(known, runs.guessed_invariants(known))
-        defined = [known.show(one) for one in statement.defined]
-        self._choose_comparator()
-        invariants = {
-            f"the invariant {stated}" + " " * k: Relation(potentials.between(one.term), one.sign)
-            for stated in self.claim.invariants
-            for k, one in enumerate(self.chosen(self.hints.relations(f"the invariant {stated}")))
-        }
-        failed = runs.establish(known, invariants)
-        defined = [fact or known.show(one) for fact, one in zip(defined, statement.defined, strict=True)]
+        if not self.comparators.choices:
+            return self._failed("the hints use a name whose domain may be empty")
+        # That the run is defined must be shown before its hypotheses are known.
+        failed = runs.establish(known, self._invariants())
+        found = [known.show(one) for one in statement.defined]
         for k in range(len(statement.hypotheses)):
             known.learn(self.book.apply("hypothesis", k))
-        if invariants := {name: invariants[name] for name in failed}:
-            failed = runs.establish(known, invariants)
-        found = defined + [known.show(one) for one in statement.goal_faults]
+        for first in (1, 2) if failed else ():  # as with log(t - 1), one may hold only from the end of round 1 on
+            if not (still := runs.establish(known, {name: self._invariants()[name] for name in failed}, first)):
+                break
+            failed = still if first == 1 else failed
+        else:
+            for name, (part, relation) in failed.items():
+                return self._failed(failures.in_words(known, self.hints, self.choice, part, name.strip(), relation))
+        found += [known.show(one) for one in statement.goal_faults]
         if not all(found):
-            self.failure = "a side or a state was not shown to be defined"
-            self.undefined = [
-                one for one, fact in zip(statement.defined + statement.goal_faults, found, strict=True) if not fact
-            ]
-            return None
+            return self._failed("a side or a state was not shown to be defined")
         for goal in statement.goals:
-            found.append(self._goal(goal))
-        return found if all(map(self.book.stands, found)) else None  # type: ignore[return-value]
+            found.append(self._theorem(goal))
+            if not self.book.stands(found[-1]):
+                return None
+        return list(filter(None, found)) if all(map(self.book.stands, found)) else None
 
-    # The comparator
+    def _failed(self, reason: str) -> None:
+        self.failure = reason
 
-    def chosen(self, relations: Sequence[Relation]) -> list[Relation]:
-        return [Relation(substituted(term, {}, self.choice), sign) for term, sign in relations]
+    def _invariants(self) -> dict[str, Relation]:
+        """By their names. Those of the parts of one differ in the spaces that follow."""
+        found: dict[str, Relation] = {}
+        for name in (f"the invariant {stated}" for stated in self.claim.invariants):
+            parts = [one for choice in self.comparators.choices for one in chosen(self.hints.relations(name), choice)]
+            for k, (term, sign) in enumerate(dict.fromkeys(parts)):
+                found[name + " " * k] = Relation(potentials.between(term), sign)
+        return found
 
-    def _choose_comparator(self) -> None:
-        hints, book = self.hints, self.book
-        point = hints.reader.program.inputs.get(COMPARATOR)
-        if point is None or COMPARATOR in hints.own or not hints.has(BEST):
-            return
-        self.link = link = self.known.copy()
-        for (node, name), best in zip(labelled(COMPARATOR, point.nodes), hints.values(BEST), strict=True):
-            indices = variables(axes(node.shape))
-            chosen = value(name + CHOSEN, *(i.expr for i in indices))
-            self.choice[name] = array(indices, chosen)
-            self.samples.define(name + CHOSEN, array(indices, best))
-            link.add_rule(chosen.atom, book.apply("definition", name + CHOSEN, array(indices, best)))  # type: ignore[arg-type]
-        for relation in self.chosen([one for one, _ in membership(hints.reader, point)]):
-            relation = runs._squared(relation)
-            self.known.learn(link.later(relation))
+    def lines(self, name: str) -> list[Relation]:
+        return chosen(self.hints.relations(name), self.choice)
 
-    # Goals
-
-    def _goal(self, goal: Relation) -> Fact | None:
-        known = self.known
-        with self.work.portion(0.6 if self.claim.steps else 1):
+    def _theorem(self, goal: Relation) -> Fact | None:
+        known, claim = self.known, self.claim
+        if claim.potential is not None and NOW in goal.term.free:
+            return self._failed("a claim on every round needs no potential, only invariants")
+        with self.work.portion(UNAIDED if claim.steps else 1):
             if found := self.settled(known, goal, THEOREM):
                 return found
-        if not self.claim.steps:
-            return None
-        for name in self.claim.steps:
-            with suppress(GiveUp), self.work.portion(0.5):
-                for line in self.chosen(self.hints.relations(f"step {name}")):
-                    if fact := self.settled(known, line, f"step {name}"):
-                        known.learn(self.book.added(fact).named(f"step {name}"))
-        return self.settled(known, goal, THEOREM)
+        learnt = False
+        for name in (f"step {name}" for name in claim.steps):
+            with suppress(GiveUp), self.work.portion(ONE_STEP):
+                for line in self.lines(name):
+                    if fact := self.settled(known, line, name):
+                        known.learn(self.book.added(fact).named(name))
+                        learnt = True
+        return self.settled(known, goal, THEOREM) if learnt else None
 
     def settled(self, known: Prover, goal: Relation, name: str) -> Fact | None:
-        if not known.plausible(goal):
+        """The line of this name, or a part of it."""
+        is_argued = name == THEOREM and self.claim.potential is not None
+        if not is_argued and not known.plausible(goal):
             return None
-        term = known.simplified(goal.term)
-        for x in term.atoms:  # a side may be infinite
-            if is_a(x, "zero") and not x.free and known.assumed.isdisjoint(alternatives(x.args[0], "==")):
-                cases = alternatives(x.args[0], "==")
-                found = [self.settled(known.assuming(case), Relation(term, goal.sign), name) for case in cases]
-                both = all(found) and self.book.apply("cases", x.args[0], "==", Relation(term, goal.sign), found)
-                return known.restored(both, goal.term) if both else None
-        if NOW in term.free or not _over_rounds(term):
+        simple = Relation(known.simplified(goal.term), goal.sign)
+        if NOW in simple.term.free or not (_is_after_the_rounds(simple.term) or is_argued):
             return known.show(goal)
+        for x in simple.term.atoms:  # a side may be infinite
+            if is_a(x, "zero") and not x.free and known.assumed.isdisjoint(cases := alternatives(x.args[0], "==")):
+                found = [self.settled(known.assuming(case), simple, name) for case in cases]
+                if not all(found):
+                    return None
+                return known.restored(self.book.apply("cases", x.args[0], "==", simple, found), goal.term)
+        if is_argued:
+            return self._by_the_given_potential(known, goal)
         for way in self._ways(known, goal, name):
-            with suppress(GiveUp), self.work.portion(0.6):
+            with suppress(GiveUp), self.work.portion(ONE_WAY):
                 if self.book.stands(fact := way()):
                     return fact
         return None
 
-    def _ways(self, known: Prover, goal: Relation, name: str) -> Iterator:
-        against = (
-            self.chosen(self.hints.relations(name + AGAINST))[0]
-            if self.hints.has(name + AGAINST) and self.choice
-            else None
+    # The best comparator
+
+    def _against(self, name: str, choice: Choice, reading: str = "") -> Relation | None:
+        """The line with the regret against u, if u is chosen."""
+        key = name + AGAINST + reading
+        return chosen(self.hints.relations(key), choice)[0] if self.hints.has(key) and self.hints.chooses else None
+
+    def _through(self, goal: Relation, against: Relation, way: Way) -> Fact | None:
+        fact = way()
+        same = fact and self.comparators.link.show(
+            Relation(goal.term - against.term, "==" if goal.sign == "==" else ">=")
         )
+        return fact and same and self.book.added(fact, same.named("the best comparator"))
 
-        def through(fact: Fact | None) -> Fact | None:
-            assert against and self.link
-            same = fact and self.link.show(Relation(goal.term - against.term, "==" if goal.sign == "==" else ">="))
-            return fact and same and self.book.added(fact, same.named("the best comparator"))
+    # Potentials that nobody gave
 
-        def simple(relation: Relation, prove) -> Fact | None:
-            fact = prove(Relation(known.simplified(relation.term), relation.sign))
-            return fact and known.restored(fact, relation.term)
+    def _ways(self, known: Prover, goal: Relation, name: str) -> Iterator[Way]:
+        against = self._against(name, self.choice)
+        directly: list[Way] = [partial(known.show, goal)]
+        directly += [partial(self._through, goal, against, partial(known.show, against))] if against else []
+        has_hints = any(fact.why.startswith(("step", "the invariant")) for fact in known.facts)
+        yield from directly if has_hints else ()
+        for fact in (fact for fact in known.facts if fact.why.startswith("step") and not fact.term.free):
+            yield partial(self._after_a_step, known, goal, fact)
+        plain, distances = self._potentials(known, goal)
+        yield from (partial(by_potential, known, goal, one) for one in (*plain, *distances))
+        if against:
+            plain, distances = self._potentials(known, against)
+            ways = (partial(by_potential, known, against, one) for one in (*distances, *plain))
+            yield from (partial(self._through, goal, against, way) for way in ways)
+        yield from () if has_hints else directly[:1]
 
-        if any(fact.why.startswith(("step", "the invariant")) for fact in known.facts):
-            yield lambda: known.show(goal)
-            yield lambda: through(known.show(against)) if against else None
-        for target, finish in [(goal, lambda fact: fact)] + ([(against, through)] if against else []):
-            for potential in self._potentials(known, known.simplified(target.term)):
-                yield lambda: finish(simple(target, lambda one: by_potential(known, one, potential)))  # noqa: B023
-        yield lambda: known.show(goal)
+    def _after_a_step(self, known: Prover, goal: Relation, step: Fact) -> Fact | None:
+        """The goal less a multiple of a step may hold round by round."""
+        term = known.simplified(goal.term)
+        for multiplier in map(known.simplified, cancelling(term, step.term)[:1]):
+            factor = multiplier if step.sign == "==" else known.sign(multiplier)
+            rest = Relation(term - multiplier * step.term, goal.sign)
+            if factor and known.plausible(rest) and (found := by_potential(known, rest, ZERO)):
+                return known.restored(self.book.added(found, (step, factor)), goal.term)
+        return None
 
-    def _potentials(self, known: Prover, goal: Expr) -> Iterator[Expr]:
-        if self.claim.potential is not None:
-            potential = potentials.between(substituted(self.hints.values(POTENTIAL)[0], {}, self.choice))
-            with suppress(GiveUp):
-                known.samples(potential)
-                yield potential
-        yield ZERO
-        reader = self.statement.reader
-        recurrences = [one.term for pair in self.statement.recurrences for one in pair]
-        points = [one for name in self.hints.plays if self.hints.has(name) for one in self.hints.values(name)]
-        recurrences += points
-        seen = {x.name for term in recurrences for x in term.all_atoms if x.kind == "value"}
-        others = potentials.comparators(goal, seen)
-        points += [state for state, _, _ in reader.recurrences.values()]
+    def _potentials(self, known: Prover, goal: Relation) -> tuple[list[Expr], list[Expr]]:
+        """Those that need no comparator vector, and those that do."""
+        term, recurrences = known.simplified(goal.term), self.statement.reader.recurrences.values()
+        plays = [one for name in self.hints.plays if self.hints.has(name) for one in self.hints.values(name)]
+        used = [*plays, *(one.term for pair in self.statement.recurrences for one in pair)]
+        others = potentials.comparators(term, {x.name for expr in used for x in expr.all_atoms if x.kind == "value"})
+        states = [state for state, _, _ in recurrences if known.simplified(state) == state]
+        points = [*plays, *states]
+        if not any(x.free - {NOW} for x in points):  # as the weights of a linear learner, which may be a total
+            points = [state for state, _, _ in recurrences]
         points = [x for x in dict.fromkeys(points) if len(x.free - {NOW}) == 1 and NOW in x.free]
-        yield from dict.fromkeys(potentials.total_weights(known, goal, others))
-        yield from dict.fromkeys(potentials.distances(known, goal, points, others))
+        plain = [*potentials.total_weights(known, term, others), ZERO]
+        distances = potentials.distances(known, term, points, others)
+        return list(dict.fromkeys(plain)), [x for x in dict.fromkeys(distances) if x != 0]
+
+    # The user's own
+
+    def _by_the_given_potential(self, known: Prover, goal: Relation) -> Fact | None:
+        ended = known.copy()
+        for choice in self.comparators.choices:
+            (potential,) = (potentials.between(substituted(x, {}, choice)) for x in self.hints.values(POTENTIAL))
+            against = self._against(THEOREM, choice)
+            stated = self._against(THEOREM, choice, PLAYED) or self.hints.relations(THEOREM + PLAYED)[0]
+            simple = Relation(known.simplified((against or goal).term), goal.sign)
+            options = [*balances(simple, potential, stated.term), *balances(simple, potential)]
+            fact = next(filter(None, (one.proved(known) for one in options if one.plausible(known))), None)
+            if fact is None:
+                return self._failed(self._what_fails(known, choice, options[0]))
+            ended.learn(self.book.added(fact).named("the balance"))
+            left = Relation(simple.term - fact.term, "==" if goal.sign == "==" else ">=")
+            if fact.sign == goal.sign and (rest := known.show(left)):
+                found = known.restored(self.book.added(fact, rest.named("the end")), (against or goal).term)
+                if found := self._through(goal, against, lambda found=found: found) if against else found:
+                    return found
+        for name, rules in self.comparators.link.rules.items():
+            for pattern, equation, _ in rules if name not in ended.rules else ():
+                ended.add_rule(pattern, equation)
+        needs = "the claim to follow from smaller side + potential <= larger side"
+        return ended.show(goal) or self._failed(failures.in_words(known, self.hints, choice, "conclusion", needs, goal))
+
+    def _what_fails(self, known: Prover, choice: Choice, balance: Balance) -> str:
+        sign = "==" if balance.relation.sign == "==" else "<="
+        if not known.show(balance.start):
+            part, needs, relation = "start", f"smaller side + potential {sign} larger side", balance.start
+        else:
+            needs = f"rise in the smaller side + rise in the potential {sign} rise in the larger side"
+            part, relation = "step", balance.change
+        return failures.in_words(known, self.hints, choice, part, needs, relation)
 
 
-def _over_rounds(term: Expr) -> bool:
-    return any(x.kind in ("total", "peak") or (x.kind == "value" and HORIZON + 1 in x.args[:1]) for x in term.all_atoms)
+def _is_after_the_rounds(term: Expr) -> bool:
+    last = (HORIZON, substituted(AFTER, {NOW: HORIZON}))
+    return any(x.kind in ("total", "peak") or (is_state(x) and x.args[0] in last) for x in term.all_atoms)

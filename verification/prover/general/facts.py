@@ -10,10 +10,12 @@ from regretcheck.verification.prover.kernel.expressions import ONE, Expr
 from regretcheck.verification.prover.kernel.lemmas import Lemma
 from regretcheck.verification.prover.kernel.logic import Logic, Theorem
 from regretcheck.verification.prover.kernel.statements import Relation, Statement
+from regretcheck.verification.prover.kernel.cases import Obligation
+from regretcheck.verification.prover.tactics.points import Values, is_false, truths
 from regretcheck.verification.prover.tactics.settling import settle
 
 PER_STEP, PER_MONOMIAL = 60 * MICROSECOND, 15 * MICROSECOND
-LEMMA_SHARE, LEMMA_SECONDS = 0.5, 4.0  # the most that one lemma may take, of the work that is left and in all
+LEMMA_SHARE, LEMMA_SECONDS = 0.8, 4.0  # the most that one lemma may take, of the work that is left and in all
 KEPT_LEMMAS = 2000
 
 _proved: OrderedDict[Lemma, tuple[Any, float]] = OrderedDict()  # each proof with its cost. Many claims share lemmas
@@ -93,12 +95,19 @@ class Book:
             if lemma in _proved:  # it costs the same, so that no verdict depends on what was proved earlier
                 self.work.spend(_proved[lemma][1])
                 proof = _proved[lemma][0]
-            elif proof := settle(lemma.obligation(), self.work, lambda _: True, hunting=False).proof:
+            elif proof := self._settled(lemma.obligation()):
                 _proved[lemma] = proof, self.work.spent - before
                 if len(_proved) > KEPT_LEMMAS:
                     _proved.popitem(last=False)
         self.lemmas[lemma] = proof
         return proof is not None
+
+    def _settled(self, obligation: Obligation) -> Any:
+        def fails(values: Values) -> bool:
+            hypotheses, goals = (truths(lines, values) for lines in (obligation.hypotheses, obligation.goals))
+            return not any(map(is_false, hypotheses)) and any(map(is_false, goals))
+
+        return settle(obligation, self.work, fails, hunting=False).proof
 
     def written(self, facts: Iterable[Fact]) -> dict[str, Any]:
         """The proof of facts that stand, as the kernel reads it."""

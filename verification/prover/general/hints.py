@@ -9,7 +9,7 @@ from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Relation as Stated
 from regretcheck.bounds.formula import relations
 from regretcheck.bounds.parser import renamed
-from regretcheck.bounds.quantities import Over, Play, Previous, State
+from regretcheck.bounds.quantities import Over, Play, Previous, State, mentions
 from regretcheck.verification.graph.domains import Comparison
 from regretcheck.verification.graph.entrywise import listed
 from regretcheck.verification.graph.nodes import Node, Untraceable
@@ -56,7 +56,9 @@ class Hints:
         self._goal(THEOREM, claim.statement)
         for name, line in claim.steps.items():
             self._optional(partial(self._step, name, line))
-        if COMPARATOR in tracer.inputs and COMPARATOR not in self.own and BEST in claim.definitions:
+        best = claim.definitions.get(BEST)
+        self.chooses = COMPARATOR in tracer.inputs and COMPARATOR not in self.own
+        if self.chooses and best is not None and COMPARATOR not in mentions(best, claim.definitions):
             self._optional(lambda: self._nodes.update({BEST: tracer.nodes(BEST)}))
         self.plays = [name for name in claim.reached() if isinstance(claim.definitions[name], Play)]
         self.names = tracer.arrays(name for name in claim.reached(steps=True) if name in tracer.traced)

@@ -86,11 +86,12 @@ def by_potential(known: Prover, goal: Relation, potential: Expr) -> Fact | None:
     ending = Relation(potential, "==" if goal.sign == "==" else ">=").at(HORIZON + 1)
     if not known.plausible(ending):
         return None
+    whole, goal = goal.term, Relation(known.simplified(goal.term), goal.sign)
     tried = set()
     for balance in balances(goal, potential):
         if balance.plausible(known) and (key := known.simplified(balance.change.term)) not in tried:
             tried.add(key)
             left = known.show(Relation(goal.term - balance.end.term, ending.sign))
             if left and (found := balance.proved(known)):
-                return known.book.added(found, left.named("the end"))
+                return known.restored(known.book.added(found, left.named("the end")), whole)
     return None

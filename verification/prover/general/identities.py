@@ -44,6 +44,8 @@ def of_function(known: Signs, x: Atom) -> Equations:
     for switch in filter(is_indicator, arg.atoms) if len(x.args) == 1 else ():
         on, off = (with_args(x, [replaced(arg, {switch: value})]) for value in (ONE, ZERO))
         yield known.by_algebra(Relation(x.expr - switch.expr * on - (1 - switch.expr) * off, "=="))
+    if len(x.args) == 2 and x.args[0].digest > x.args[1].digest:
+        yield _equal(known, lambda a, b: (function(x.name, a, b), function(x.name, b, a)), *x.args)
     if x.name in _RULES:
         yield from _RULES[x.name](known, *x.args)
 

@@ -5,6 +5,7 @@ rational functions. A point at which what is left is negative is the next value 
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -116,29 +117,24 @@ class Elimination:
         )
         plain = list({fact.relation: fact for fact in near}.values())
         relations = [general.of(fact.relation) for fact in plain]
-        pool = Pool(known, general)
-        possible = pool.meets(relations)
-        open_points, bounds = possible.copy(), []
-        if self.target.keys() <= {NO_UNKNOWN}:
-            bounds.append((known.book.added(), self.target.get(NO_UNKNOWN, ZERO)))
-            open_points &= pool.fails(Relation(bounds[0][1], self.goal.sign))
+        pool, sign = Pool(known, general), self.goal.sign
+        bounds = [(known.book.added(), self.target.get(NO_UNKNOWN, ZERO))] if self.target.keys() <= {NO_UNKNOWN} else []
         for _ in range(MAX_POINTS):
-            if not open_points.any():
-                break
-            found = self._combination(pool, possible, int(np.argmax(open_points)))
+            pool.hunt(relations, [left for _, left in bounds])
+            possible = pool.meets(relations)
+            unsettled = reduce(np.logical_and, (pool.fails(Relation(left, sign)) for _, left in bounds), possible)
+            if not unsettled.any():
+                return self._finished(bounds, plain, pool, possible) if bounds else None
+            found = self._combination(pool, possible, int(np.argmax(unsettled)))
             if found is None:
-                return None
+                break
             used, left, of_the_goal = found
             if of_the_goal:
                 bounds.append((used, left))
-                open_points &= pool.fails(Relation(left, self.goal.sign))
             else:  # a consequence of the facts alone, which rules this point out
                 plain.append(known.simple(used))
-                possible &= ~pool.fails(Relation(-left))
-                open_points &= possible
-        if open_points.any() or not bounds:
-            return None
-        return self._finished(bounds, plain, pool, possible)
+                relations.append(Relation(-left))
+        return None
 
     def _finished(
         self, bounds: list[tuple[Fact, Expr]], plain: list[Fact], pool: Pool, possible: np.ndarray

@@ -10,6 +10,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     Atom,
     Expr,
     added,
+    size,
     substituted,
     summed,
     with_args,
@@ -142,8 +143,19 @@ def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator
             slower, losses = earlier(rate), known.simplified(exponent * inv(rate))
             yield known.simplified(inv(slower)) * log(summed([i], exp(losses * slower))) + between(against, rigid=True)
             continue
-        for weight in dict.fromkeys([*_rates(against, exponent, i), inv(rate), ONE]):
-            yield known.simplified(weight) * log(Z.expr) + between(against, rigid=True)
+        if rate != 1 or not any(is_a(y, "log") for x in exponent.atoms for y in x.expr.all_atoms):
+            for weight in dict.fromkeys([*_rates(against, exponent, i), inv(rate), ONE]):
+                yield known.simplified(weight) * log(Z.expr) + between(against, rigid=True)
+            continue
+        # The losses are not in the exponent as they are, so the comparator's own term of Z stands for them.
+        yield log(Z.expr) + between(against, rigid=True)
+        arrays = (with_args(x, [i.expr]) for x in others if x.kind == "value" and [j.sort for j in x.args] == [i.sort])
+        own = [substituted(exponent, {i: x.expr}) for x in others if x.sort == i.sort]
+        for term in own or dict.fromkeys(summed([i], u * exponent) for u in arrays):
+            for weight in dict.fromkeys(
+                [coefficient(goal, x) for x in goal.atoms if x.expr == log(size(i.sort))] or [ONE]
+            ):
+                yield weight * (log(Z.expr) - term)
 
 
 def _has_final_sums(monomial: Expr) -> bool:

@@ -1,14 +1,15 @@
 """What holds of a claim's run: its inputs, its states as totals, and invariants."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, ONE, Expr, substituted, total
+from regretcheck.verification.prover.kernel.expressions import NOW, ONE, Expr, substituted, summed, total
 from regretcheck.verification.prover.kernel.statements import Relation, membership
 
 from .facts import Book, Fact
 from .samples import Samples
-from .shapes import AFTER, BEFORE, coefficient, is_a, multiplied, zero
+from .shapes import AFTER, BEFORE, HORIZON, coefficient, exp, factors, inv, is_a, is_state, log, multiplied, zero
 from .showing import Prover
 from .totals import unchanging
 
@@ -63,8 +64,8 @@ def _in_closed_form(known: Prover, state: Expr) -> None:
     assert state.atom
     first, after = (substituted(state, {NOW: round}) for round in (ONE, AFTER))
     change = known.simplified(after - state)
+    closed = state - known.simplified(first) - total(NOW, change, BEFORE)
     if not any(x.name == state.atom.name for x in change.all_atoms):
-        closed = state - known.simplified(first) - total(NOW, change, BEFORE)
         both = [unchanging(known, closed, k) for k in (0, 1)]
         if all(map(known.book.stands, both)):
             known.add_rule(after.atom, both[0])  # type: ignore[arg-type]
@@ -73,6 +74,9 @@ def _in_closed_form(known: Prover, state: Expr) -> None:
         kept = unchanging(known, state - known.simplified(substituted(after, {NOW: ONE})), first=2)
         if known.book.stands(kept):
             known.add_rule(after.atom, kept)  # type: ignore[arg-type]
+
+    elif state.atom not in change.atoms:  # it still adds up, though each term depends on it
+        known.facts.append(known.instance(unchanging(known, closed), {NOW: HORIZON}))
 
 
 def guessed_invariants(known: Prover) -> dict[str, Relation]:
@@ -85,7 +89,7 @@ def guessed_invariants(known: Prover) -> dict[str, Relation]:
         except GiveUp:
             continue
     found = [
-        _squared(one) for one in found if any(state.atom.name == x.name for state in states for x in one.term.all_atoms)
+        squared(one) for one in found if any(state.atom.name == x.name for state in states for x in one.term.all_atoms)
     ]  # type: ignore[union-attr]
     found = [
         one
@@ -98,10 +102,25 @@ def guessed_invariants(known: Prover) -> dict[str, Relation]:
             for one in (Relation(state, ">"), Relation(state))
             if known.plausible(one) and known.plausible(one.at(AFTER))
         ][:1]
+    found += [Relation(state - closed, "==") for state in states for closed in _as_a_product(known, state)]
+    found += [Relation(b - a, "==") for a, b in combinations(states, 2) if a.free == b.free]
     return {f"guess {k}": one for k, one in enumerate(dict.fromkeys(found)) if known.plausible(one)}
 
 
-def _squared(relation: Relation) -> Relation:
+def _as_a_product(known: Prover, state: Expr) -> Iterator[Expr]:
+    """Weights that are multiplied in each round, and perhaps then scaled, as exponentials of totals."""
+    first, after = (known.simplified(substituted(state, {NOW: round})) for round in (ONE, AFTER))
+    found = factors(after)[1]
+    indices = list(state.free - {NOW})
+    if (state, 1) in found and len(indices) == 1:
+        own = multiplied(p**k for p, k in found if p != state and indices[0] in p.free)
+        own = own if known.plausible(Relation(own, ">")) else -own
+        if not any(map(is_state, own.all_atoms)):
+            weight = first * exp(total(NOW, known.simplified(log(own)), BEFORE))
+            yield weight if after == state * own else weight * inv(summed(indices, weight))
+
+
+def squared(relation: Relation) -> Relation:
     for x in relation.term.atoms:
         if is_a(x, "sqrt") and coefficient(relation.term, x) == -1:
             return Relation((relation.term + x.expr) ** 2 - x.args[0], relation.sign)
@@ -128,13 +147,7 @@ def establish(known: Prover, invariants: Mapping[str, Relation], first: int = 1)
 
 
 def _learn_between(known: Prover, fact: Fact, *, after: bool) -> None:
-    """After a round the state is unfolded, and so the fact is kept for the end as it is."""
-    from .shapes import HORIZON
-
-    known.learn(known.instance(fact, {NOW: HORIZON}) if after else fact)
-    if (
-        after
-        and NOW in fact.term.free
-        and not any(x.name == "max" or "/" in str(x.name) for x in known.simplified(fact.term).all_atoms if False)
-    ):
+    """After round t a state is unfolded, and after the last it is not. So that instance is learnt as it is."""
+    if after:
         known.facts.append(fact)
+    known.learn(known.instance(fact, {NOW: HORIZON}) if after else fact)

@@ -34,8 +34,9 @@ class Samples(Floats):
             kept = np.flatnonzero(self.where([*wanted]).reshape(-1, points).all(0))[:POINTS]
             if len(kept) >= FEWEST:
                 break
-        self.found = len(kept)
-        super().__init__({name: x[..., kept] for name, x in self.tables.items()}, sizes, len(kept), work)
+        # An equation among the hypotheses is met by no random run. One run is kept then, on which nothing is known.
+        tables = {name: x[..., kept] if len(kept) else x[..., :1] * np.nan for name, x in self.tables.items()}
+        super().__init__(tables, sizes, max(len(kept), 1), work)
 
     def where(self, relations: Sequence[Relation]) -> np.ndarray:
         """The runs and rounds in which all hold at every index."""

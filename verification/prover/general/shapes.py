@@ -190,3 +190,14 @@ def vectors(atoms: Iterable[Atom], i: Atom) -> Iterator[Expr]:
     for x in atoms:
         if x.kind == "sum" and [j.sort for j in x.bound] == [i.sort]:
             yield from (y.expr for y in body_of(x, i).atoms if i in y.free)
+
+
+def cancelling(goal: Expr, line: Expr) -> list[Expr]:
+    """The multiples of the line that cancel a monomial of the goal."""
+
+    def split(expr: Expr) -> list[tuple[Expr, Expr]]:
+        parts = ((row, [factor for factor in row if is_parameter(factor[0])], c) for row, c in expr.ordered)
+        return [(product(set(row) - set(own)), product(own) * c) for row, own, c in parts]
+
+    pairs = [(rest == 1, a * inv(b)) for rest, a in split(goal) for same, b in split(line) if same == rest]
+    return list(dict.fromkeys(multiplier for _, multiplier in sorted(pairs, key=lambda pair: pair[0])))

@@ -30,7 +30,6 @@ MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of assumptions
 class Prover(Simplifier):
     """With `lines_only` it adds up what it was told, and neither reads the learner's steps nor uses the library."""
 
-    lines_only = False
     _shown: dict[Relation, Fact | None]
     _open: tuple[Relation, ...] = ()
 
@@ -216,7 +215,7 @@ class Prover(Simplifier):
     def _cases(self, term: Expr) -> list[tuple[Expr, str]]:
         """Where a branch in it turns, or a division in it has no value."""
         found = []
-        for x in sorted(term.all_atoms, key=lambda x: not is_indicator(x)):
+        for x in sorted(term.all_atoms, key=lambda x: (not is_indicator(x), len(x.expr.all_atoms))):
             if x.kind == "function" and x.free <= term.free & {NOW}:
                 if is_a(x, "zero") or (is_a(x, "inv") and not self.not_zero(x.args[0])):
                     root = x.args[0].atom

@@ -35,13 +35,15 @@ from .shapes import (
 
 
 class Simplifier(Rewriting):
+    lines_only = False  # whether it only adds up what it was told, and so may use no fact of the library
+
     def of_atom(self, x: Atom) -> Iterator[Fact | None]:
         yield from super().of_atom(x)
         inner = x.args[0].atom if x.args else None
         if x.kind in ("total", "peak"):
             yield from self._of_total(x)
         elif x.name in (INVERSE, LOGDET):
-            yield from matrices.of_matrix(self, x)
+            yield from () if self.lines_only else matrices.of_matrix(self, x)
         elif inner and inner.name == DEFINITE:
             yield matrices.is_definite(self, inner.args[0])
         elif inner and calls.is_call(inner) and inner.name.endswith(calls.DEFINED):
@@ -115,6 +117,7 @@ class Simplifier(Rewriting):
             self.facts.append(self.by_algebra(Relation(bound), [fact, inside]))
             fact = self.simple(self.by_algebra(Relation(bound * bound - inside.term), [fact, inside]).named(fact.why))
         self.facts.append(fact)
+        term = fact.term
         self._signs = {relation: found for relation, found in self._signs.items() if found}
         self._simplest, self._simple = {}, {}
         self._rewrites = {x: found for x, found in self._rewrites.items() if found}
@@ -139,7 +142,7 @@ class Simplifier(Rewriting):
             c = coefficient(term, x).exact
             rest = term - x.expr * (c or 0)
             plain = rest.exact is not None or (x.kind == "value" and x.name.startswith("state"))
-            if c and plain and x.free == term.free and x not in rest.all_atoms and x.kind != "variable":
+            if c and plain and x.free == term.free and x not in rest.all_atoms and (x.kind != "variable" or x is NOW):
                 self.add_rule(x, fact)
                 return
 
