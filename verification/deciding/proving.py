@@ -19,7 +19,7 @@ from .judge import decide
 from .rates import decide_rate
 
 PROOF_WORK = 12.0  # seconds of counted work
-CHECK_WORK = {"quick": 0.5, "default": 3.0, "thorough": PROOF_WORK}  # for the attempt inside a check
+CHECK_WORK = {"quick": 0.5, "default": 4.0, "thorough": PROOF_WORK}  # for the attempt inside a check
 SEARCH_SHARE = 0.2  # of a user's budget, for the search that follows when nothing is settled
 
 

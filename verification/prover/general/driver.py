@@ -145,7 +145,8 @@ class Attempt:
         for fact in (fact for fact in known.facts if fact.why.startswith("step") and not fact.term.free):
             yield partial(self._after_a_step, known, goal, fact)
         plain, distances = self._potentials(known, goal)
-        yield from (partial(by_potential, known, goal, one) for one in (*plain, *distances))
+        guesses = (*distances, *plain) if self.hints.is_a_regret(name) else (*plain, *distances)
+        yield from (partial(by_potential, known, goal, one) for one in guesses)
         if against:
             plain, distances = self._potentials(known, against)
             ways = (partial(by_potential, known, against, one) for one in (*distances, *plain))

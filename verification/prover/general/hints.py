@@ -47,6 +47,7 @@ class Hints:
         self.claim, self.tracer = statement.claim, statement.tracer
         claim, tracer = self.claim, self.tracer
         self._nodes: dict[str, Node] = {}
+        self._regrets: set[str] = set()
         self._signs: dict[str, str] = {}
         self.own = {member.name for member in tracer.graph().inputs} & set(claim.reached())
         if claim.potential is not None:
@@ -80,6 +81,7 @@ class Hints:
     def _goal(self, name: str, stated: Stated) -> None:
         """As it stands and against the comparator, each also with T as the number of rounds played."""
         versions = {name: stated}
+        self._regrets |= {name} if {"regret", "regret_u"} & set(stated.names) else set()
         if "regret" in stated.names and "regret_u" in self.claim.definitions:
             (versions[name + AGAINST],) = relations(renamed(str(stated), {"regret": "regret_u"}))
         for key, version in versions.items():
@@ -99,6 +101,9 @@ class Hints:
             raise GiveUp(f"{name} cannot be read on this run")
         small, large = (self.reader.program.named[f"{name} {side}"] for side in ("small", "large"))
         return [relation for relation, _ in compared(self.reader, Comparison(name, small, self._signs[name], large))]
+
+    def is_a_regret(self, name: str) -> bool:
+        return name in self._regrets
 
     def has(self, name: str) -> bool:
         return name in self._signs or name in self.reader.program.named
