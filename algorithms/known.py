@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from . import primitives
@@ -25,9 +26,21 @@ def known[Method: Callable[..., Array]](method: Method) -> Method:
             return result
         _, *passed = signature(method).bind(self, *args, **named).args
         given = [x for x in passed if x is not None]
-        kind, fields = type(self), len(self)
-        name = f"{method.__qualname__}/{len(given)}"
+        if not all(map(_is_real, (*self, *given))):
+            return result
+        kind, fields, arrays = type(self), len(self), [jnp.asarray(x) * 1.0 for x in (*self, *given)]
+        name = f"{method.__qualname__}/{len(given)} {''.join(map(_axes, arrays))}"
         FUNCTIONS[name] = lambda *row: method(kind(*row[:fields]), *row[fields:])
-        return primitives.known.bind(result, *(jnp.asarray(x) * 1.0 for x in (*self, *given)), name=name)
+        return primitives.known.bind(result, *arrays, name=name)
 
     return cast(Method, marked)
+
+
+def _is_real(x: Any) -> bool:
+    """Truth values and unsigned integers have an arithmetic of their own."""
+    return isinstance(x, int | float | np.generic | np.ndarray | Array) and jnp.result_type(x).kind in "fi"
+
+
+def _axes(x: Array) -> str:
+    """A proof sees no axis of length 1, yet the same code is another function on a column than on a vector."""
+    return f"[{','.join('1' if isinstance(n, int) and n == 1 else ':' for n in x.shape)}]"

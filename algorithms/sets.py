@@ -51,7 +51,9 @@ class Ball(NamedTuple):
         if isinstance(size := jnp.size(v), int) and size == 1:
             return jnp.clip(v, -self.radius, self.radius)
         if weights is None:
-            return v * (self.radius / jnp.maximum(self.radius, jnp.linalg.norm(v)))
+            # Clipping differs from this at a negative radius, where an open size must therefore have no value.
+            radius = self.radius if isinstance(size, int) else jnp.where(self.radius < 0, jnp.nan, self.radius)
+            return v * (radius / jnp.maximum(radius, jnp.linalg.norm(v)))
         free = weights == 0
         G, held, loose = jnp.where(free, 1, weights), jnp.where(free, 0, v), jnp.where(free, v, 0)
         room, wanted = jnp.maximum(self.radius**2 - held @ held, 0), loose @ loose
