@@ -54,12 +54,16 @@ def _result(real: Expr, operands: Sequence[Entry], *faults: Expr, infinite: Expr
     return Entry(real, infinite, way if infinite != 0 else 0, everything)
 
 
+def _has_mass(x: Expr, laws: Container[str]) -> bool:
+    """Whether it is a product with an entry of one of the laws, or with a test of one. Either answer is sound."""
+    factors = (y for factor in x.atoms for y in (factor.expr.all_atoms if factor.name == "zero" else [factor]))
+    return len(x.terms) == 1 and any(y.name in laws for y in factors)
+
+
 def applied(op: Op, operands: Sequence[Entry], laws: Container[str]) -> Entry:
     """The logarithm of an entry of one of the `laws` may be infinite, as may a quotient by it."""
     a, b = operands[0], operands[-1]
-    masses = [x.expr for x in b.real.atoms if x.name in laws]
-    switches = [y for x in b.real.atoms if x.name == "zero" for y in x.expr.all_atoms if y.name in laws]
-    is_mass = len(b.real.terms) == 1 and bool(masses or switches) and not b.way
+    is_mass = not b.way and _has_mass(b.real, laws)
     match op:
         case Op.NONNEG | Op.MID | Op.WHOLE_LOG:  # any number near the argument may stand for its midpoint
             return a
@@ -126,6 +130,8 @@ def _on_reals(op: Op, *args: Expr) -> tuple[Expr, ...]:
             return function("sqrt", a), _negative(a)
         case Op.EXP | Op.EXPM1:
             return (function("exp", a) - int(op is Op.EXPM1),)
+        case Op.ERFC:
+            return (1 - function("erf", a),)
         case Op.TANH:
             return (1 - 2 * function("inv", function("exp", 2 * a) + 1),)
         case Op.LOG | Op.LOG1P | Op.LGAMMA:

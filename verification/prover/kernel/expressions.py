@@ -2,6 +2,8 @@
 
 Every function is total, so no normal form here has a side condition: inv(0) is 0, as are log and sqrt below their
 domains. Where a claim's own code is undefined is a goal of the proof; see `reading`.
+
+Since an array is a number too, the name of a function must say which of its arguments are arrays.
 """
 
 import hashlib
@@ -9,12 +11,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import count, pairwise, permutations
-from typing import Any
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 from flint import fmpq
 
-from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.errors import GiveUp, require
 
 MAX_PRODUCT, MAX_BOUND = 20_000, 6  # monomials in a product; indices of one sum, whose orders are all compared
 REMEMBERED = 20_000  # results of a substitution or a sum
@@ -44,7 +46,8 @@ class Atom:
         self.kind, self.name, self.args, self.bound, self.sort = kind, name, args, bound, sort
         inside = [arg.free - set(bound) if k == 0 else arg.free for k, arg in enumerate(args)]
         self.free: frozenset[Atom] = frozenset([self] if kind == "variable" else ()).union(*inside)
-        self.digest: bytes = _digest(kind, name, sort, [x.digest for x in (*args, *bound)])  # an order, and no more
+        # It gives an order, and no more.
+        self.digest: bytes = _digest(kind, name, sort, [x.digest for x in args] + [i.digest for i in bound])
         self.expr = Expr({frozenset({(self, 1)}): fmpq(1)})
 
 
@@ -68,7 +71,7 @@ class Expr:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self.terms == (other if isinstance(other, Expr) else number(other)).terms  # type: ignore[arg-type]
+        return self.terms == other.terms if isinstance(other, Expr) else self.exact is not None and self.exact == other
 
     @cached_property
     def ordered(self) -> list[tuple[list[tuple[Atom, int]], fmpq]]:
@@ -186,6 +189,16 @@ def fresh(sorts: Iterable[Sort], taken: Iterable[Atom]) -> Iterator[Atom]:
         yield x
 
 
+def renamed(variables: Iterable[Atom], taken: Iterable[Atom]) -> dict[Atom, Atom]:
+    """For each variable, the first of its sort that is not taken."""
+    sorts = {x: x.sort for x in variables if x.sort is not None}
+    return dict(zip(sorts, fresh(sorts.values(), taken), strict=True))
+
+
+def as_images(names: Mapping[Atom, Atom]) -> dict[Atom, Expr]:
+    return {old: new.expr for old, new in names.items() if new is not old}
+
+
 def value(name: str, *args: Expr, symmetric: bool = False, sort: Sort | None = None) -> Expr:
     if symmetric:
         args = (*args[:-2], *sorted(args[-2:], key=lambda x: x.digest))
@@ -211,9 +224,10 @@ def is_indicator(x: Atom) -> bool:
 def binder(kind: str, bound: Iterable[Atom], body: Expr, *rest: Expr) -> Expr:
     """With the bound variables renamed to the first ones that are not free in it."""
     bound = tuple(bound)
-    names = tuple(fresh((x.sort for x in bound), body.free.difference(bound)))  # type: ignore[misc]
-    body = substituted(body, {x: y.expr for x, y in zip(bound, names, strict=True) if x is not y})
-    return atom(kind, "", (body, *rest), names, bound[0].sort if kind == "argmax" else None).expr
+    require(kind not in ("total", "peak") or bound[0].sort == ROUNDS, "a total or a peak runs over the rounds")
+    names = renamed(bound, body.free.difference(bound))
+    body = substituted(body, as_images(names))
+    return atom(kind, "", (body, *rest), names.values(), bound[0].sort if kind == "argmax" else None).expr
 
 
 def total(s: Atom, body: Expr, last: Expr) -> Expr:
@@ -227,8 +241,8 @@ def total(s: Atom, body: Expr, last: Expr) -> Expr:
 
 def summed(bound: Iterable[Atom], body: Expr) -> Expr:
     """The sum over distinct indices."""
-    indices = list(bound)
-    return added(_summed(tuple(indices), monomial) * c for monomial, c in body.terms.items())
+    indices = tuple(bound)
+    return added(_summed(indices, monomial) * c for monomial, c in body.terms.items())
 
 
 @lru_cache(maxsize=REMEMBERED)
@@ -237,39 +251,35 @@ def _summed(indices: tuple[Atom, ...], monomial: Monomial) -> Expr:
     for x, k in whole.ordered[0][0]:
         rest = product(monomial - {(x, k)}) * x.expr ** (k - 1)
         if x.kind == "sum" and x.free.intersection(bound):  # a sum inside a sum is one sum
-            inner = list(fresh((y.sort for y in x.bound), whole.free.union(bound)))  # type: ignore[misc]
-            return summed(bound + inner, rest * substituted(x.args[0], _renaming(x.bound, inner)))
+            inner = renamed(x.bound, whole.free.union(bound))
+            return summed([*bound, *inner.values()], rest * substituted(x.args[0], as_images(inner)))
         for i in bound if x.kind == "function" and x.name == "zero" else ():  # only one term of this sum is not 0
             for other in (i.expr - x.args[0], i.expr + x.args[0]):
                 if other.sort == i.sort and i not in other.free:
                     return summed([j for j in bound if j is not i], substituted(rest, {i: other}))
     result, left = ONE, set(monomial)
     while bound:  # a factor for each group of indices that the atoms link
-        group, inside = {bound[0]}, set()
+        group, inside = {bound[0]}, set[tuple[Atom, int]]()
         while more := {factor for factor in left if factor[0].free & group}:
             left, inside = left - more, inside | more
             group = group.union(*(x.free.intersection(bound) for x, _ in more))
         if len(group) > MAX_BOUND:
             raise GiveUp("a sum has too many indices")
         orders = (binder("sum", order, product(inside)) for order in _orders(group, inside))
-        result *= min(orders, key=lambda x: x.digest) if inside else size(bound[0].sort)  # type: ignore[arg-type]
+        result *= min(orders, key=lambda x: x.digest) if inside else size(cast(Sort, bound[0].sort))
         bound = [i for i in bound if i not in group]
     return result * product(left)
 
 
 def _orders(indices: set[Atom], factors: set[tuple[Atom, int]]) -> Iterator[tuple[Atom, ...]]:
-    """The orders that sort the indices by the names of the atoms that have them. They do not depend on the indices' own."""
+    """Those that sort the indices by the names of the atoms that have them, and so whatever the indices are called."""
     marks = {i: sorted((x.kind, str(x.name), k) for x, k in factors if i in x.free and x is not i) for i in indices}
     return (order for order in permutations(indices) if all(marks[i] <= marks[j] for i, j in pairwise(order)))
 
 
-def _renaming(old: Iterable[Atom], new: Iterable[Atom]) -> dict[Atom, Expr]:
-    return {x: y.expr for x, y in zip(old, new, strict=True)}
-
-
 def made(kind: str, name: Any, args: Iterable[Expr], bound: Iterable[Atom], sort: Sort | None) -> Expr:
     """The normal form of an atom with these parts."""
-    args = tuple(args)
+    args, bound = tuple(args), tuple(bound)
     match kind:
         case "value" | "symmetric":
             return value(name, *args, symmetric=kind == "symmetric", sort=sort)
@@ -278,7 +288,7 @@ def made(kind: str, name: Any, args: Iterable[Expr], bound: Iterable[Atom], sort
         case "sum":
             return summed(bound, *args)
         case "total":
-            return total(*bound, *args)  # type: ignore[call-arg]
+            return total(bound[0], *args)
     return binder(kind, bound, *args)
 
 
@@ -312,9 +322,10 @@ def _image(x: Atom, pairs: frozenset[tuple[Atom, Expr]], named: frozenset[tuple[
         return images.get(x, x.expr)
     if x.bound:
         taken = x.free.union(*(new.free for new in (*images.values(), *arrays.values())))
-        names = list(fresh((y.sort for y in x.bound), taken))  # type: ignore[misc]
-        body = substituted(x.args[0], {**images, **_renaming(x.bound, names)}, arrays)
-        return made(x.kind, x.name, [body, *(substituted(arg, images, arrays) for arg in x.args[1:])], names, x.sort)
+        names = renamed(x.bound, taken)  # a bound variable that has an image is taken, and so its new name hides that
+        body = substituted(x.args[0], images | as_images(names), arrays)
+        rest = [substituted(arg, images, arrays) for arg in x.args[1:]]
+        return made(x.kind, x.name, [body, *rest], names.values(), x.sort)
     args = [substituted(arg, images, arrays) for arg in x.args]
     return entry(arrays[x.name], *args) if x.kind == "value" and x.name in arrays else with_args(x, args)
 
@@ -325,9 +336,13 @@ def array(bound: Iterable[Atom], body: Expr) -> Expr:
     return binder("array", bound, body) if bound else body
 
 
+def axes_of(whole: Expr) -> tuple[Atom, ...]:
+    """Its indices, if it is an array."""
+    return whole.atom.bound if whole.atom and whole.atom.kind == "array" else ()
+
+
 def entry(whole: Expr, *indices: Expr) -> Expr:
     if not indices:
         return whole
-    if not (whole.atom and whole.atom.kind == "array"):
-        raise GiveUp("only an array has entries")
-    return substituted(whole.atom.args[0], dict(zip(whole.atom.bound, indices, strict=True)))
+    require(bound := axes_of(whole), "only an array has entries")
+    return substituted(whole.atoms[0].args[0], dict(zip(bound, indices, strict=True)))

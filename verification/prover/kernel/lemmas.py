@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from regretcheck.verification.graph.entrywise import each, select
@@ -25,9 +26,7 @@ FUNCTIONS: dict[str, Callable[..., Node]] = {
     "lgamma": _where_positive(Op.LGAMMA),
     "positive": lambda x: each(Op.LT, 0, x),
     "zero": lambda x: each(Op.EQ, x, 0),
-    "max": lambda a, b: each(Op.MAX, a, b),
-    "min": lambda a, b: each(Op.MIN, a, b),
-    **{name: lambda x, op=Op(name): each(op, x) for name in ("exp", "abs", "floor", "sin", "cos", "atan", "erf")},
+    **{name: partial(each, Op(name)) for name in ("max", "min", "exp", "abs", "floor", "sin", "cos", "atan", "erf")},
 }
 
 
@@ -38,7 +37,8 @@ class Lemma(NamedTuple):
     conclusion: Relation
 
     def obligation(self) -> Obligation:
-        tape, names = Tape(), {}
+        tape = Tape()
+        names: dict[Node, str] = {}
         nodes: dict[Atom, Node] = {}
 
         def node(expr: Expr) -> Node:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 from regretcheck.verification.prover.errors import require
 
 from . import expressions
-from .expressions import NOW, ONE, ROUNDS, ZERO, Atom, Expr, Sort, entry, fresh, function, size, substituted, with_args
+from .expressions import NOW, ONE, ROUNDS, ZERO, Atom, Expr, Sort, axes_of, function, size, substituted, with_args
 from .lemmas import Lemma
 from .statements import Relation, Statement, given_fact
 
 ON_THE_RUN = Relation(expressions.value("the hypotheses on the run hold"))
 CHOSEN = "*"  # ends a name that a proof defines, and so no name of a claim
+
+Sorts = Sequence[tuple[str, str | int]]
+Values = Sequence[tuple[str, Expr]]
 
 
 class Theorem(NamedTuple):
@@ -30,12 +33,17 @@ def _match(facts: Sequence[Theorem], wanted: Sequence[Relation]) -> None:
     require(all(fact.relation.implies(one) for fact, one in zip(facts, wanted, strict=False)), "a premise differs")
 
 
+def _atom(x: Expr) -> Atom:
+    require(x.atom, "a term is no atom")
+    return x.atoms[0]
+
+
 def _variable(x: Expr, fact: Theorem) -> Atom:
     """One over which the fact is general."""
-    require(x.atom and x.atom.kind == "variable", "only a variable has instances")
-    require(x.atom is not NOW or _in_every_round(fact.assumed), "an assumption fixes the round")
-    assert x.atom
-    return x.atom
+    i = _atom(x)
+    require(i.kind == "variable", "only a variable has instances")
+    require(i is not NOW or _in_every_round(fact.assumed), "an assumption fixes the round")
+    return i
 
 
 def _in_every_round(assumed: Iterable[Relation]) -> bool:
@@ -72,26 +80,26 @@ def alternatives(term: Expr, sign: str) -> tuple[Relation, Relation]:
     return Relation(term, ">"), Relation(-term)
 
 
-def library_instance(id: str, sorts: Sequence[Sequence], arrays: Sequence[Sequence]) -> list[list[Relation]]:
+def library_instance(id: str, sorts: Sorts, arrays: Values) -> list[list[Relation]]:
     """The premises and the conclusions of a given fact, with sorts for its sizes and arrays for its inputs."""
-    fact, values = given_fact(id, tuple(map(tuple, sorts))), dict(map(tuple, arrays))
+    fact, values = given_fact(id, tuple(dict(sorts).items())), dict(arrays)
     require(values.keys() == fact.shapes.keys(), "each input of a given fact needs a value")
     for name, shape in fact.shapes.items():
-        whole = values[name].atom
-        fits = not shape or (whole and whole.kind == "array" and [i.sort for i in whole.bound] == shape)
-        require(fits, "an array has another shape than its input")
+        require([i.sort for i in axes_of(values[name])] == shape, "an array has another shape than its input")
     arriving = frozenset().union(*(x.free for x in values.values()))
 
     def instance(relation: Relation) -> Relation:
-        own = sorted(relation.term.free, key=lambda i: i.digest)
-        apart = {i: j.expr for i, j in zip(own, fresh((i.sort for i in own), arriving), strict=True)}  # type: ignore[misc]
-        return Relation(substituted(relation.term, apart, values), relation.sign)
+        apart = expressions.renamed(sorted(relation.term.free, key=lambda i: i.digest), arriving)
+        return Relation(substituted(relation.term, expressions.as_images(apart), values), relation.sign)
 
     return [[*map(instance, fact.premises)], [*map(instance, fact.conclusions)]]
 
 
 class Logic:
-    """Its public methods are the rules. A lemma that it is given must have been checked."""
+    """Its public methods are the rules. A lemma that it is given must have been checked.
+
+    A proof's arguments must have the types that are written here; see `proofs`.
+    """
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -107,12 +115,13 @@ class Logic:
         return Theorem(self._statement.recurrences[k][which])
 
     def meaning(self, x: Expr, k: int) -> Theorem:
-        return Theorem(meanings(x.atom)[k])  # type: ignore[arg-type]
+        return Theorem(meanings(_atom(x))[k])
 
     def whole(self, x: Expr, k: int) -> Theorem:
         """No integer lies between k and k + 1."""
-        require(x.sort is not None or (x.atom and (x.atom.kind, x.atom.name) == ("function", "floor")), "no integer")
-        return Theorem(Relation((x - int(k)) * (x - int(k) - 1)))
+        n = _atom(x)
+        require(n.sort is not None or (n.kind, n.name) == ("function", "floor"), "a term may be no integer")
+        return Theorem(Relation((x - k) * (x - k - 1)))
 
     def definition(self, name: str, whole: Expr) -> Theorem:
         """A new name for an array."""
@@ -121,8 +130,8 @@ class Logic:
         chosen = {x.name for x in whole.all_atoms if str(x.name).endswith(CHOSEN)}
         require(chosen <= self._definitions.keys(), "definitions may go in a circle")
         require(self._definitions.setdefault(name, whole) == whole, "a name has two definitions")
-        indices = [i.expr for i in whole.atom.bound] if whole.atom and whole.atom.kind == "array" else []
-        return Theorem(Relation(expressions.value(name, *indices) - entry(whole, *indices), "=="))
+        indices = [i.expr for i in axes_of(whole)]
+        return Theorem(Relation(expressions.value(name, *indices) - expressions.entry(whole, *indices), "=="))
 
     def instance(self, fact: Theorem, x: Expr, index: Expr) -> Theorem:
         require(is_index(index, x.sort), "an index is of another sort than its variable")
@@ -136,16 +145,14 @@ class Logic:
 
     def totalled(self, fact: Theorem, x: Expr, last: Expr) -> Theorem:
         """Over the rounds up to the last, of which there may be none."""
-        require(x.sort == ROUNDS, "a total runs over the rounds")
         term, sign = fact.relation
         return _from(Relation(expressions.total(_variable(x, fact), term, last), ">=" if sign == ">" else sign), [fact])
 
     def congruence(self, x: Expr, equations: Sequence[Theorem]) -> Theorem:
         """The atom is the same with what is 0 taken from each argument."""
-        assert x.atom
         require(all(fact.relation.sign == "==" for fact in equations), "only equals may replace each other")
-        args = [arg - fact.relation.term for arg, fact in zip(x.atom.args, equations, strict=True)]
-        return _from(Relation(x - with_args(x.atom, args), "=="), equations)
+        args = [arg - fact.relation.term for arg, fact in zip(_atom(x).args, equations, strict=True)]
+        return _from(Relation(x - with_args(_atom(x), args), "=="), equations)
 
     def combined(self, facts: Sequence[Theorem], multipliers: Sequence[Theorem | Expr]) -> Theorem:
         """The sum of the products."""
@@ -163,16 +170,16 @@ class Logic:
         used = [*facts, *(x for x in multipliers if isinstance(x, Theorem))]
         return _from(Relation(expressions.added(terms), sign), used)
 
-    def arithmetic(self, lemma: Lemma, values: Sequence[Sequence], facts: Sequence[Theorem]) -> Theorem:
+    def arithmetic(self, lemma: Lemma, values: Values, facts: Sequence[Theorem]) -> Theorem:
         """A lemma, with these values for its unknowns."""
-        arrays = dict(map(tuple, values))
+        arrays = dict(values)
         *premises, conclusion = (
             Relation(substituted(term, {}, arrays), sign) for term, sign in (*lemma.premises, lemma.conclusion)
         )
         _match(facts, premises)
         return _from(conclusion, facts)
 
-    def library(self, id: str, sorts: Sequence, arrays: Sequence, facts: Sequence[Theorem], k: int) -> Theorem:
+    def library(self, id: str, sorts: Sorts, arrays: Values, facts: Sequence[Theorem], k: int) -> Theorem:
         premises, conclusions = library_instance(id, sorts, arrays)
         _match(facts, premises)
         return _from(conclusions[k], facts)

@@ -4,7 +4,7 @@ An array is read as its entry at one variable for each axis that is longer than 
 as its first argument, and a state is the one that this round finds.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple, cast
 
@@ -16,7 +16,7 @@ from regretcheck.verification.graph.nodes import ROUND, Node, Nodes, needed
 from regretcheck.verification.graph.numbers import Special
 from regretcheck.verification.graph.ops import ENTRYWISE, Op
 from regretcheck.verification.graph.program import Program
-from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.errors import GiveUp, require
 
 from . import entrywise
 from .entrywise import Entry, finite
@@ -55,8 +55,8 @@ class Recurrence(NamedTuple):
 
 
 def sort_of(n: Sort) -> Sort:
-    if isinstance(n, str) and (n == ROUNDS or not n.isidentifier()):
-        raise GiveUp(f"an axis has the length {n}")
+    """The rules hold only for sorts that are never empty."""
+    require(n.isidentifier() and n != ROUNDS if isinstance(n, str) else n > 0, f"an axis has the length {n}")
     return str(n) if isinstance(n, str) else n
 
 
@@ -77,7 +77,7 @@ def definite(matrix: Expr) -> Expr:
 class Reader:
     """If `typed`, an input that is an index or a symmetric matrix is an atom of that kind."""
 
-    def __init__(self, program: Program, recurrences: Mapping[str, tuple[Nodes, Nodes, Nodes]], *, typed: bool) -> None:
+    def __init__(self, program: Program, recurrences: Mapping[str, Sequence[Nodes]], *, typed: bool) -> None:
         self.program, self.typed = program, typed
         self.laws: set[str] = set()  # the inputs that may have zero mass, whose logarithm is then -infinity
         self.folded: dict[Node, Expr] = {}  # nodes that are read as a state of the next round
@@ -141,8 +141,7 @@ class Reader:
             return Entry(self.recurrences[node].state, first.infinite, first.way)
         if node in self.program.running:
             return self._so_far(*self.program.running[node])
-        if op in _REFUSED:
-            raise GiveUp(_REFUSED[op])
+        require(op not in _REFUSED, _REFUSED.get(op, ""))
         match op:
             case Op.CONST if isinstance(node.value, Special):
                 return entrywise.special(node.value)
@@ -194,8 +193,8 @@ class Reader:
         return Entry(binder("peak", [NOW], found.real * way, NOW.expr) * way, faults=faults)
 
     def _taken(self, source: Node, indices: list[Entry]) -> Entry:
-        if any(n not in (1, index.real.sort) for n, index in zip(source.shape, indices, strict=True)):
-            raise GiveUp("an index is computed, or its domain is not that of its axis")
+        fits = all(n in (1, index.real.sort) for n, index in zip(source.shape, indices, strict=True))
+        require(fits, "an index is computed, or its domain is not that of its axis")
         found = self.at(source, [index.real for index in indices])
         return found._replace(faults=found.faults.union(*(index.faults for index in indices)))
 
@@ -252,8 +251,7 @@ def _reduced(op: Op, bound: list[Atom], x: Entry) -> Entry:
         return Entry(binder("argmax", bound, x.real) if bound else ZERO, faults=faults)
     if op is Op.AND:
         return Entry(ONE - function("positive", summed(bound, function("zero", x.real))), faults=faults)
-    if op not in (Op.MAX, Op.MIN):
-        raise GiveUp("the prover has no rule for a product over the coordinates")
+    require(op in (Op.MAX, Op.MIN), "the prover has no rule for a product over the coordinates")
 
     def at_the_best(body: Expr, i: Atom) -> Expr:
         return substituted(body, {i: binder("argmax", [i], body if op is Op.MAX else -body)})

@@ -1,6 +1,7 @@
 """A claim as the kernel sees it: relations that are given, and relations to prove."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from regretcheck.verification.tracing.tracer import Tracer
 
 from .entrywise import finite
 from .expressions import NOW, ONE, ROUNDS, Expr, Sort, added, array, function, size, substituted
-from .reading import Reader, axes, definite, variables
+from .reading import Reader, axes, definite, sort_of, variables
 
 # With the library's functions known by name, or written out; or at fixed sizes with a name for each entry.
 KNOWN, WRITTEN_OUT, UNROLLED = READINGS = "known", "written out", "unrolled"
@@ -45,8 +46,8 @@ def traced(claim: Claim, reading: str, sorts: Mapping[str, Sort] | None = None) 
     for name, span in claim.definitions.items():
         if isinstance(span, Size) and name != ROUNDS:
             sizes[name] = span.least if reading == UNROLLED and span.least == span.most else name
-    if reading == UNROLLED and any(isinstance(sizes.get(name), str) for name in claim.size_ranges()):
-        raise GiveUp("its dimensions are not fixed")
+    is_open = any(isinstance(sizes.get(name), str) for name in claim.size_ranges())
+    require(not (reading == UNROLLED and is_open), "its dimensions are not fixed")
     given = {name: Open(n) if isinstance(n, str) else n for name, n in (sizes | dict(sorts or {})).items()}
     return Tracer(claim, given, known=reading == KNOWN)
 
@@ -55,7 +56,7 @@ def reader_of(graph: Graph, reading: str, *, typed: bool = True) -> Reader:
     """The states that the claim itself needs are read by name where their next values occur."""
     program = Program(graph, dense=reading != UNROLLED)
     recurrences = {f"state {k}": tuple(map(program.array, ends)) for k, ends in enumerate(graph.states, 1)}
-    reader = Reader(program, recurrences, typed=typed)  # type: ignore[arg-type]
+    reader = Reader(program, recurrences, typed=typed)
     for node in program.needed([*program.goal.small, *program.goal.large]):
         if (found := reader.recurrences.get(node)) and found.next.args and found.next.stage:
             reader.folded[found.next] = substituted(found.state, {NOW: NOW.expr + 1})
@@ -76,8 +77,7 @@ def compared(reader: Reader, fact: Comparison) -> Iterator[tuple[Relation, froze
 def membership(reader: Reader, point: Input) -> Iterator[tuple[Relation, frozenset[Expr]]]:
     if point.domain.kind == "matrices" and isinstance(point.nodes, Node):
         i, j = axes(point.nodes.shape)
-        if not point.domain.open_lower:
-            raise GiveUp("the prover knows no semidefinite matrices")
+        require(point.domain.open_lower, "the prover knows no semidefinite matrices")
         upper, lower = (reader.at(point.nodes, indices).real for indices in ([i, j], [j, i]))
         yield Relation(upper - lower, "=="), frozenset()
         yield Relation(definite(array(variables([i, j]), upper)) - 1, "=="), frozenset()
@@ -137,10 +137,8 @@ class Statement:
             self.recurrences.append((Relation(start, "=="), Relation(step, "==")))
 
     def _assume(self, parts: Iterator[tuple[Relation, frozenset[Expr]]], among: list[Relation]) -> None:
-        try:
+        with suppress(GiveUp):  # a proof may do without any hypothesis
             among += [relation.where(function("zero", added(faults))) for relation, faults in parts]
-        except GiveUp:  # a proof may do without any hypothesis
-            pass
 
 
 class Given:
@@ -162,4 +160,4 @@ def given_fact(id: str, sorts: tuple[tuple[str, Sort], ...]) -> Given:
     from regretcheck.bounds.library import LIBRARY  # here, because it needs JAX
 
     require(dict(sorts).keys() == LIBRARY[id].size_ranges().keys(), "each size of a given fact needs a sort")
-    return Given(LIBRARY[id], dict(sorts))
+    return Given(LIBRARY[id], {name: sort_of(n) for name, n in sorts})
