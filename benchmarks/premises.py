@@ -24,6 +24,9 @@ from mutations import CONDITION, forced, load_with_switches, met, settings, swit
 ROOT = Path(__file__).resolve().parents[1]
 PROVER = "regretcheck.verification.prover"
 FORGERIES = "tests/verification/prover/test_prover_forgeries.py"
+LOGIC, PROOFS, READING, STATEMENTS = (
+    f"tests/verification/prover/test_{name}.py" for name in ("logic", "logic_proofs", "reading", "statements")
+)
 TRUSTED = {  # each module with its guards
     "algebra/terms": ["terms"],
     "algebra/functions": ["functions"],
@@ -39,6 +42,13 @@ TRUSTED = {  # each module with its guards
     "kernel/decoding": [FORGERIES],
     "kernel/scalars": [FORGERIES],
     "kernel/rounds": ["rounds"],
+    "kernel/expressions": [LOGIC, READING],
+    "kernel/entrywise": [READING],
+    "kernel/reading": [READING, STATEMENTS],
+    "kernel/statements": [STATEMENTS, LOGIC, PROOFS],
+    "kernel/lemmas": [LOGIC, PROOFS],
+    "kernel/logic": [LOGIC, PROOFS],
+    "kernel/proofs": [PROOFS],
 }
 SECONDS = 5  # for one trial, since a forced condition can make a loop endless
 PROVED, FAILS, UNGUARDED, STALE = "a false statement is proved", "a test fails", "UNGUARDED", "STALE"
