@@ -50,7 +50,7 @@ def check_all(
     seeds: int = 1,
     effort: str = "default",
     budget: float | None = None,
-    out: str | Path | None = None,
+    out: certificates.Out = None,
     steps: bool = False,
     shrink: bool = True,
     repair: bool = False,
@@ -140,7 +140,7 @@ class _Tally:
         seconds, verdicts = sum(r.seconds for r in found.values()), tuple((n, r.verdict) for n, r in found.items())
         return Seeded(**vars(replace(best, seconds=seconds)), seeds=verdicts)
 
-    def result(self, out: str | Path | None) -> Result:
+    def result(self, out: certificates.Out) -> Result:
         """Certificates are written here and not by the workers, which may be on other machines."""
         theorem, *steps = (certificates.saved(self.merged(line), out) for line in self.lines)
         return replace(theorem, steps=tuple(steps), seconds=theorem.seconds + sum(step.seconds for step in steps))

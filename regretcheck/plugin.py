@@ -24,7 +24,7 @@ EFFORTS = ("quick", "default", "thorough")
 OPTIONS = {
     "effort": ("default", "PROFILE", f"work per claim: {', '.join(EFFORTS)}"),
     "seed": ("0", "N", "the seed of the search"),
-    "witnesses": ("witnesses", "DIR", "where counterexamples are kept, relative to each test file; '' keeps none"),
+    "witnesses": ("witnesses", "DIR", "where certificates are kept, relative to each test file; '' keeps none"),
 }
 _SETTINGS = pytest.StashKey[dict[str, Any]]()
 _TESTS = pytest.StashKey[dict[str, list[tuple["Found", str]]]]()

@@ -14,6 +14,7 @@ type Curve = tuple[tuple[int, float], ...]  # the best certified ratio at severa
 MOST_DIGITS = 100  # of an estimated size; beyond that its first digit means nothing
 VISIBLE = 1e-3  # a margin of this share of the sides shows in a plot, and in a check by hand
 TIED_DIGITS = 11  # ratios that agree so far count as equal, so that the simpler run is shown
+KERNEL = "the prover's kernel, with FLINT and Arb"
 
 
 class Closeness(NamedTuple):
@@ -122,6 +123,35 @@ class Repair:
     claim: Claim
 
 
+class Math(NamedTuple):
+    text: str
+    latex: str
+
+
+class Use(NamedTuple):
+    """A relation that a proof adds in, and why it holds. What is too long to print is None, as is a multiplier of 1."""
+
+    why: str
+    relation: Math | None
+    multiplier: Math | None = None
+
+
+class Part(NamedTuple):
+    """One stage of a proof: what it shows, and from what."""
+
+    label: str
+    shown: Math | None
+    uses: tuple[Use, ...] = ()
+
+
+class Derivation(NamedTuple):
+    """An outline of a proof for a reader, which the kernel has not seen. `where` defines the names that it adds."""
+
+    potential: Math | None
+    parts: tuple[Part, ...]
+    where: tuple[Math, ...]
+
+
 @dataclass(frozen=True)
 class Proof:
     """Data that the kernel has accepted, with the library's facts that it used and the number of z3's steps."""
@@ -129,6 +159,15 @@ class Proof:
     data: dict[str, Any]
     facts: tuple[str, ...]
     z3_steps: int
+    derivation: Derivation | None = None
+
+    @property
+    def trusted(self) -> list[str]:
+        found = [KERNEL]
+        if self.z3_steps:
+            steps = "1 step whose query is" if self.z3_steps == 1 else f"{self.z3_steps} steps whose queries are"
+            found.append(f"z3, for {steps} in the certificate")
+        return found + ([f"from the library: {', '.join(self.facts)}"] if self.facts else [])
 
 
 @dataclass(frozen=True)
@@ -169,7 +208,9 @@ class Outcome:
         found = list(self.evidence.finding.trusted) if self.evidence and self.verdict != Verdict.PROVED else []
         if self.evidence and self.evidence.black_box:
             found.append("the allowance for the black box's rounding, which is measured and not proved")
-        return found + (["the prover's rules, FLINT and z3"] if self.proofs else [])
+        if self.proof:
+            return found + self.proof.trusted
+        return found + ([KERNEL, "z3, for any steps that needed it"] if self.proofs else [])
 
     @property
     def counterexamples(self) -> list[Witness]:

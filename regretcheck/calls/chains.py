@@ -19,7 +19,7 @@ _WORST_FIRST = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SURVIVED, Verdict.PR
 
 @dataclass(frozen=True, repr=False)
 class ChainResult(Result):
-    """`links` has the result of each link. The claim, evidence and certificate are those of the worst one."""
+    """`links` has the result of each link. The claim, evidence and counterexample are those of the worst one."""
 
     links: tuple[Result, ...] = ()
 
@@ -30,6 +30,10 @@ class ChainResult(Result):
     @property
     def ok(self) -> bool:
         return all(link.ok for link in self.links)
+
+    @property
+    def trusted(self) -> list[str]:
+        return list(dict.fromkeys(part for link in self.links for part in link.trusted))
 
     def __str__(self) -> str:
         verdicts = "\n".join(f"{link.claim}: {link.verdict}" for link in self.links)
@@ -56,4 +60,6 @@ def prove_links(
         "proofs": tuple(f"{link.claim}, {domain}" for link in links for domain in link.proofs),
         "seconds": sum(link.seconds for link in links),
     }
+    if worst.verdict == Verdict.PROVED:  # one link's proof is none of the chain
+        whole |= {"proof": None, "certificate": None}
     return ChainResult(**{field.name: getattr(worst, field.name) for field in fields(Result)} | whole, links=links)

@@ -14,6 +14,7 @@ from regretcheck.data import certificates
 from regretcheck.verification.deciding.proving import search_then_prove
 from regretcheck.verification.deciding.repairs import repairs
 from regretcheck.verification.exclusive import exclusively
+from regretcheck.verification.prover.saved import SavedProof
 from regretcheck.verification.status import Verdict
 from regretcheck.verification.witness import Witness
 
@@ -27,11 +28,11 @@ def check(
     seed: int = 0,
     effort: str = "default",
     budget: float | None = None,
-    out: str | Path | None = None,
+    out: certificates.Out = None,
     steps: bool = False,
     shrink: bool = True,
     repair: bool = False,
-    known: Sequence[Witness] = (),
+    known: Sequence[Witness | SavedProof] = (),
     progress: Callable[[float, str], None] | None = None,
 ) -> Result:
     """Attack a claim, and certify what is found.
@@ -41,17 +42,17 @@ def check(
         seed: with the same seed and no budget, the result is the same.
         effort: "quick", "default" or "thorough".
         budget: search for so many seconds instead.
-        out: a folder for the certificate of a refutation. By default none is written.
+        out: a folder for the certificate of a refutation or a proof. By default none is written.
         steps: attack each step of the proof too.
         shrink: if false, return the first counterexample that is certified.
         repair: if the claim is false or heading for that, look for the smallest changes that survive.
-        known: inputs to try before any search, such as earlier counterexamples.
+        known: inputs to try before any search, such as earlier counterexamples; and saved proofs, to try after it.
         progress: called with the share of the search done and what it is doing.
     """
     if not isinstance(seed, int):
         raise InputError(f"a seed is an integer, not {seed!r}")
 
-    def checked(claim: Claim, known: Sequence[Witness]) -> Result:
+    def checked(claim: Claim, known: Sequence[Witness | SavedProof]) -> Result:
         outcome = search_then_prove(
             claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress
         )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from regretcheck.bounds.claim import Claim
@@ -22,6 +21,8 @@ from .results import Result
 @dataclass(frozen=True, repr=False)
 class ProofResult(Result):
     """What `prove` returns. It is true only if the statement was proved."""
+
+    derives_in_full = True
 
     @property
     def ok(self) -> bool:
@@ -45,7 +46,7 @@ def prove(
     invariant: Sequence[Any] | Any = (),
     budget: float | None = None,
     seed: int = 0,
-    out: str | Path | None = None,
+    out: certificates.Out = None,
 ) -> Result:
     """Prove a statement on its whole domain, or refute it. If neither succeeds, search it as `check` does.
 
@@ -58,7 +59,7 @@ def prove(
         invariant: a relation that holds between rounds, or a list of them.
         budget: stop after about so many seconds. Without it, work is counted and the result repeats.
         seed: for the points that are tried.
-        out: a folder for the certificate of a refutation. By default none is written.
+        out: a folder for the certificate of a refutation or a proof. By default none is written.
     """
     if not isinstance(seed, int):
         raise InputError(f"a seed is an integer, not {seed!r}")

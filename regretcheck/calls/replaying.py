@@ -1,4 +1,4 @@
-"""Verifying a counterexample again, from its inputs alone."""
+"""Verifying a certificate again: a counterexample from its inputs alone, or a proof by the kernel alone."""
 
 import time
 from dataclasses import replace
@@ -12,11 +12,14 @@ from regretcheck.claims import targets
 from regretcheck.claims.typed import from_full
 from regretcheck.data.certificates import read
 from regretcheck.verification import clock
-from regretcheck.verification.budget import Exhausted, Progress
+from regretcheck.verification.budget import Budget, Exhausted, Progress, checked_seconds
 from regretcheck.verification.deciding.examine import examine
 from regretcheck.verification.graph.frozen import differ
 from regretcheck.verification.graph.nodes import Untraceable
+from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.saved import SavedProof, rechecked
 from regretcheck.verification.status import Status, Verdict
+from regretcheck.verification.witness import Witness
 
 from .results import Result
 
@@ -32,15 +35,42 @@ def replay(
     budget: float | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Verify a counterexample again, with no search. The verdict is "refuted" only if it stands.
+    """Verify a certificate again, with no search. The verdict is "refuted" or "proved" only if it stands.
 
-    Only the inputs are taken from the file. A formula's certificate states it in full. For another claim outside
-    the catalogue, pass it or its file: no code is run because a certificate names it.
+    Only the inputs or the proof are taken from the file. A formula's certificate states it in full. For another claim
+    outside the catalogue, pass it or its file: no code is run because a certificate names it.
 
     After `budget` seconds it gives up as undecided. By default that is a minute, and a second for each 10,000 rounds.
     """
     started = time.monotonic()
-    document, witness = read(Path(certificate))
+    document, content = read(Path(certificate))
+    if isinstance(content, SavedProof):
+        result = _proof(_claim_of(document["claim"], claim), content, budget, progress)
+    else:
+        result = _counterexample(document, content, claim, budget, progress)
+    return replace(result, certificate=Path(certificate), seconds=time.monotonic() - started)
+
+
+def _proof(claim: Claim, saved: SavedProof, budget: float | None, progress: Progress | None) -> Result:
+    seconds = clock.SECONDS if budget is None else checked_seconds(budget)
+    late = Unfinished(claim, Verdict.UNDECIDED, f"gave up after {seconds:g} seconds. A larger --budget goes on")
+    work = Budget(seconds, timed=True)
+    try:
+        with clock.limited(seconds, progress):
+            return Result(**vars(rechecked(claim, saved, work)))
+    except (GiveUp, Untraceable) as error:  # z3 says no when its time is up
+        return late if work.out_of_time() else Result(claim, Verdict.UNDECIDED, f"the proof does not verify: {error}")
+    except Exhausted:
+        return late
+
+
+def _counterexample(
+    document: dict[str, Any],
+    witness: Witness,
+    claim: Claim | str | Path | None,
+    budget: float | None,
+    progress: Progress | None,
+) -> Result:
     about = _with_brackets(document["claim"])
     stated = _claim_of(about, claim)
     # Both what the claim says today and what the certificate says it said must fail.
@@ -54,12 +84,11 @@ def replay(
         reason = "" if failing is None else f"the certificate does not verify: {failing.explained()}"
         if not reason and differ(findings[0].fingerprint, str(document.get("fingerprint"))):
             reason = "the program differs from the one that made the certificate, but these inputs refute it too"
-        result = Result(stated, Verdict.UNDECIDED if failing else Verdict.REFUTED, reason, findings[0])
+        return Result(stated, Verdict.UNDECIDED if failing else Verdict.REFUTED, reason, findings[0])
     except Untraceable as error:
-        result = Result(stated, Verdict.UNDECIDED, f"the certificate does not verify: {error}")
+        return Result(stated, Verdict.UNDECIDED, f"the certificate does not verify: {error}")
     except Exhausted as error:
-        result = Unfinished(stated, Verdict.UNDECIDED, str(error))
-    return replace(result, certificate=Path(certificate), seconds=time.monotonic() - started)
+        return Unfinished(stated, Verdict.UNDECIDED, str(error))
 
 
 def _with_brackets(about: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from regretcheck.bounds.errors import InputError
-from regretcheck.reports import report, reportfiles, trends
+from regretcheck.reports import derivations, report, reportfiles, trends
 from regretcheck.reports.record import Record
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.written_out import written_out
@@ -40,7 +40,7 @@ class Result(Record):
         return reportfiles.write("html", path, page.document([self]), self.read_from)
 
     def latex(self) -> str:
-        """The claim with its smallest and its widest counterexample. It needs amsmath and longtable."""
+        """The claim with its proof, or its smallest and its widest counterexample. It needs amsmath and longtable."""
         from regretcheck.reports import latex
 
         return latex.written(self)
@@ -72,6 +72,7 @@ class Result(Record):
             "repairs": self.repairs and [{"kind": x.kind} | report.claim_json(x.claim) for x in self.repairs],
             "certificate": str(self.certificate) if self.certificate else None,
             "proofs": list(self.proofs),
+            "proof": self.proof and derivations.as_json(self.proof),
             "trusted": self.trusted,
             "searched": {"runs": self.searched.runs, "sizes": self.searched.sizes, "caps": list(self.searched.caps)},
             "steps": [step.to_json() for step in self.steps],

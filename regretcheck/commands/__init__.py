@@ -16,9 +16,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from regretcheck.bounds.claim import Claim
     from regretcheck.calls.results import Result
+    from regretcheck.data.certificates import Folders
 
 type Emit = Callable[..., None]
 TARGET = "a catalogue id or glob, FILE.py[::NAME], or a folder"
+COUNTEREXAMPLES, PROOFS = "counterexamples", "proofs"  # the folders for certificates
 LOG_EVERY = 10  # seconds between lines of progress in a log
 
 
@@ -72,9 +74,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out", default="counterexamples", metavar="DIR", help="where certificates go (default %(default)s)"
-    )
+    parser.add_argument("--out", metavar="DIR", help=f"where certificates go (default {COUNTEREXAMPLES}, or {PROOFS})")
 
 
 def status(results: Sequence[Result]) -> int:
@@ -94,10 +94,16 @@ def changed_claims(names: Sequence[str], arguments: argparse.Namespace) -> list[
     return claims
 
 
-def certificate_folder(arguments: argparse.Namespace) -> Path:
+def certificate_folders(arguments: argparse.Namespace) -> Folders:
+    from regretcheck.data.certificates import Folders
+
+    return Folders(certificate_folder(arguments), certificate_folder(arguments, PROOFS))
+
+
+def certificate_folder(arguments: argparse.Namespace, default: str = COUNTEREXAMPLES) -> Path:
     from regretcheck.bounds.errors import InputError
 
-    folder = Path(arguments.out)
+    folder = Path(default if arguments.out is None else arguments.out)
     if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
         raise InputError(f"--out {folder} is not a folder")
     return folder

@@ -12,6 +12,8 @@ from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import COUNTEREXAMPLES, PROOFS
+
 if TYPE_CHECKING:
     from regretcheck.bounds.claim import Claim
     from regretcheck.calls.results import Result
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 _OPTIONS: dict[Kind, str] = {
     "html": "one page that works offline, with plots",
     "junit": "JUnit XML, for CI",
-    "latex": "the smallest and the widest counterexample, for a paper",
+    "latex": "the proof, or the smallest and the widest counterexample, for a paper",
     "csv": "the exact inputs of the counterexample or closest approach, as eval reads them",
 }
 # The modules whose `document` holds all results. The plots take longest, so the page comes last.
@@ -44,7 +46,7 @@ class Exports:
 
     def __init__(self, arguments: Namespace, *inputs: str) -> None:
         self._paths = {kind: path for kind in _OPTIONS if (path := vars(arguments)[kind])}
-        self._out = Path(arguments.out)
+        self._out = [COUNTEREXAMPLES, PROOFS] if arguments.out is None else [arguments.out]
         self._inputs = list(map(Path, inputs))
         self._tables: dict[Any, Path] = {}  # the CSV file for each claim's origin
 
@@ -73,7 +75,9 @@ class Exports:
         inputs = {path for path in self._inputs if path.suffix != ".pyc"}  # those are thousands, and none is a report
         for kind, path in files:
             reportfiles.check(kind, path, inputs)
-        for (option, path), (other, place) in permutations([*files, ("out", self._out)], 2):
+        for (option, path), (other, place) in permutations(
+            [*files, *(("out", Path(folder)) for folder in self._out)], 2
+        ):
             if option not in (other, "out") and any(reportfiles.same_file(path, p) for p in (place, *place.parents)):
                 raise InputError(f"--{option} and --{other} both need {path}; give each a name of its own")
 

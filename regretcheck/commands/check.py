@@ -9,7 +9,7 @@ from . import (
     add_out,
     add_search,
     add_workers,
-    certificate_folder,
+    certificate_folders,
     changed_claims,
     progress,
     status,
@@ -36,7 +36,7 @@ def run(arguments: Namespace, emit: Emit) -> int:
 
     exports = Exports(arguments)
     with exports.reading():
-        claims, out = changed_claims(arguments.targets, arguments), certificate_folder(arguments)
+        claims, out = changed_claims(arguments.targets, arguments), certificate_folders(arguments)
     exports.plan(claims)
     names = ("seed", "seeds", "effort", "budget", "steps", "shrink", "repair", "jobs", "scheduler")
     results: list[Result] = []

@@ -1,4 +1,4 @@
-"""verify a counterexample again, with no search"""
+"""verify a counterexample or a proof again, with no search"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -21,4 +21,4 @@ def run(arguments: Namespace, emit: Emit) -> int:
     with progress(arguments.certificate, logged=True) as update:
         result = replay(arguments.certificate, arguments.target, budget=arguments.budget, progress=update)
     emit(str(result), result.to_json())
-    return 0 if result.verdict == Verdict.REFUTED else 3 if isinstance(result, Unfinished) else 1
+    return 0 if result.verdict in (Verdict.REFUTED, Verdict.PROVED) else 3 if isinstance(result, Unfinished) else 1

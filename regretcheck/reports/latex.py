@@ -15,10 +15,10 @@ from regretcheck.bounds.errors import printable
 from regretcheck.bounds.formula import Formula
 from regretcheck.bounds.quantities import EachRound, Fixed, Over, Region, domain_of
 from regretcheck.verification.numbers import number
-from regretcheck.verification.outcome import Evidence
+from regretcheck.verification.outcome import Derivation, Evidence, Part
 from regretcheck.verification.status import Status, Verdict
 
-from . import patterns, report
+from . import derivations, patterns, report
 
 if TYPE_CHECKING:
     from .record import Record
@@ -145,6 +145,39 @@ def _instance(claim: Claim, opening: str, evidence: Evidence) -> Iterator[str]:
     yield ""
 
 
+def _inline(source: str) -> str:
+    """A line may break inside it, as it cannot in a display."""
+    return f"${_math(source)}$"
+
+
+def _part(part: Part) -> Iterator[str]:
+    yield rf"\item[{{{text(part.label[:1].upper() + part.label[1:])}.}}] " + (
+        _inline(part.shown.latex) + ("," if part.uses else ".") if part.shown else r"\leavevmode"
+    )
+    if part.uses:
+        yield r"by \begin{itemize}"
+        for use in part.uses:
+            times = f", times {_inline(use.multiplier.latex)}" if use.multiplier else ""
+            why = text(derivations.reason(use))
+            yield (
+                rf"\item{{}} {_inline(use.relation.latex)} \quad ({why}{times})"
+                if use.relation
+                else rf"\item{{}} {why}"
+            )
+        yield r"\end{itemize}"
+
+
+def _derivation(derivation: Derivation) -> Iterator[str]:
+    yield r"\begin{description}\raggedright"
+    if derivation.potential:
+        yield rf"\item[Potential.] {_inline(derivation.potential.latex)}."
+    if derivation.where:
+        yield r"\item[Where] " + ";\n".join(_inline(one.latex) for one in derivation.where) + "."
+    for part in derivation.parts:
+        yield from _part(part)
+    yield r"\end{description}"
+
+
 def written(result: Record) -> str:
     claim = result.claim
     picked = [name for name in claim.reached() if isinstance(claim.definitions[name], Size | Domain | EachRound)]
@@ -166,6 +199,8 @@ def written(result: Record) -> str:
         )
     elif result.verdict == Verdict.PROVED:
         lines += [text(f"It is proved: {'; '.join(result.proofs)}."), ""]
+        if result.proof and result.proof.derivation:
+            lines += [*_derivation(result.proof.derivation), ""]
     elif result.verdict == Verdict.SURVIVED:
         lines += ["The least constant that it needs levels off along each size, which is not a proof.", ""]
     else:

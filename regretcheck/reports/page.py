@@ -15,7 +15,7 @@ from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import printable
 from regretcheck.verification.status import Verdict
 
-from . import report
+from . import derivations, report
 from .plots import plots
 
 if TYPE_CHECKING:
@@ -23,9 +23,13 @@ if TYPE_CHECKING:
 
 
 def _mathml(claim: Claim) -> Markup:
+    return _typeset(claim.latex())
+
+
+def _typeset(source: str) -> Markup:
     # TeX puts a space between a factor and a function's name, and MathML does not.
-    spaced = re.sub(r"(?<=[\w}]) (?=\\(ln|exp|mathrm|operatorname)\b)", r"\\,", claim.latex())
-    # Safe as markup: the parser lets only names, numbers and operators into a statement.
+    spaced = re.sub(r"(?<=[\w}]) (?=\\(ln|exp|mathrm|operatorname)\b)", r"\\,", source)
+    # Safe as markup: the parser lets only names, numbers and operators into a statement, and a derivation adds no more.
     return Markup(convert(spaced))
 
 
@@ -38,8 +42,9 @@ def _macros() -> Any:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"mathml": _mathml, "base64": lambda text: b64encode(text.encode()).decode()}
-    environment.globals |= {"report": report, "plots": plots, "verdicts": list(Verdict)}
+    environment.filters |= {"mathml": _mathml, "typeset": _typeset}
+    environment.filters |= {"base64": lambda text: b64encode(text.encode()).decode()}
+    environment.globals |= {"report": report, "plots": plots, "reason": derivations.reason, "verdicts": list(Verdict)}
     return environment.from_string((files(__package__) / "page.html").read_text("utf-8")).module
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.deciding.trajectory import Trajectory, follow
@@ -20,6 +20,7 @@ class Record(Outcome):
     certificate: Path | None = None
     steps: tuple[Self, ...] = ()
     read_from: tuple[Path, ...] = ()  # files of data, which no report may replace
+    derives_in_full: ClassVar[bool] = False  # whether its report prints a long derivation too
 
     @property
     def failed_step(self) -> Self | None:

@@ -24,7 +24,7 @@ from regretcheck.bounds.quantities import (
 )
 from regretcheck.verification.status import Status, Verdict
 
-from . import patterns, trends
+from . import derivations, patterns, trends
 
 if TYPE_CHECKING:
     from regretcheck.verification.outcome import Evidence, Repair
@@ -252,7 +252,8 @@ def rows(result: Record) -> Rows:
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
     if result.repairs is not None:
         rows += [("changes", _repairs(result))]
-    return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
+    rows += [("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
+    return [*rows, ("replay", replay_command(result))] if result.verdict == Verdict.PROVED else rows
 
 
 def _repairs(result: Record) -> str:
@@ -266,7 +267,7 @@ def _repairs(result: Record) -> str:
 
 
 def result(result: Record) -> str:
-    text = block(headline(result), [*rows(result), ("steps", _steps(result))])
+    text = block(headline(result), [*rows(result), *derivations.rows(result), ("steps", _steps(result))])
     return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
 
 

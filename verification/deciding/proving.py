@@ -12,6 +12,7 @@ from regretcheck.verification.budget import Budget, Progress, checked_seconds
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.outcome import Outcome
 from regretcheck.verification.prover import claims
+from regretcheck.verification.prover.saved import SavedProof, first_that_stands
 from regretcheck.verification.status import Status, Verdict
 from regretcheck.verification.witness import Witness
 
@@ -30,14 +31,18 @@ def search_then_prove(
     seed: int,
     effort: str,
     budget: float | None,
-    known: Sequence[Witness],
+    known: Sequence[Witness | SavedProof],
     shrink: bool,
     progress: Progress | None,
 ) -> Outcome:
     if claim.is_rate():
         return decide_rate(claim, seed, Budget.of(effort, budget, progress))
     started = time.monotonic()
-    outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=known, shrink=shrink, progress=progress)
+    inputs, saved = [x for x in known if isinstance(x, Witness)], [x for x in known if isinstance(x, SavedProof)]
+    outcome = decide(claim, seed=seed, effort=effort, budget=budget, known=inputs, shrink=shrink, progress=progress)
+    if outcome.verdict == Verdict.SURVIVED and (old := first_that_stands(claim, saved)):
+        seconds = time.monotonic() - started
+        return replace(outcome, verdict=old.verdict, proofs=old.proofs, proof=old.proof, seconds=seconds)
     seconds = CHECK_WORK[effort] if budget is None else min(budget, CHECK_WORK["default"])
     return replace(claims.attempt(claim, outcome, seconds), seconds=time.monotonic() - started)
 

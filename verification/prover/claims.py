@@ -25,6 +25,7 @@ from .errors import GiveUp
 from .general.readings import for_every_size
 from .kernel import proofs
 from .kernel.rounds import Frame, Unrolled, every_choice
+from .scope import at, domain, size_ranges
 from .tactics.settling import Settled, Values, settle, shortened
 
 MAX_INPUTS = 40
@@ -32,14 +33,6 @@ PER_NODE = 30 * MICROSECOND  # for tracing
 # The most seconds of work that a check spends on a claim with no sizes, on an identity at small sizes, and on any other.
 LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
 GENERAL_SHARE = 0.85  # of the work, for the attempt at every size
-
-
-def size_ranges(claim: Claim) -> dict[str, Size]:
-    return dict(sorted(claim.size_ranges().items(), key=lambda item: item[0] != "T"))
-
-
-def at(sizes: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} = {n}" for name, n in sizes.items())
 
 
 class FixedSizes(Unrolled):
@@ -89,25 +82,6 @@ def _small(claim: Claim) -> Iterator[dict[str, int]]:
     for more_rounds, more_dimensions in ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1)):
         sizes = {name: size.least + (more_rounds if name == "T" else more_dimensions) for name, size in ranges.items()}
         yield {name: min(n, ranges[name].most or n) for name, n in sizes.items()}
-
-
-def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
-    """In words, where a claim is proved: at these sizes, and for all others that it allows."""
-    sizes, items = sizes or {}, {name: claim.definitions[name] for name in claim.reached()}
-    ranges = {name: size for name, size in size_ranges(claim).items() if name not in sizes}
-    free = [f"{'' if size.least == size.most else 'every '}{name} {size}" for name, size in ranges.items()]
-    shapes = claim.input_shapes(dict.fromkeys(size_ranges(claim), 1))
-    if free or sizes:
-        inputs = "all inputs"
-    elif all(str(items[name]) == "R" for name in shapes):
-        inputs = f"all real {', '.join(shapes)}" if shapes else "these constants"
-    else:
-        inputs = f"all {', '.join(f'{name} in {items[name]}' for name in shapes)}"
-    # A rule that was set for a name counts only where its value lies in the name's domain.
-    fixed = {name: item for name, item in items.items() if isinstance(item, Fixed) and mentions(item, items)}
-    given = [*map(claim.hypothesis, claim.hypotheses), *(f"{name} in {item.domain}" for name, item in fixed.items())]
-    met = f" with {', '.join(given)}" if given else ""
-    return f"for {inputs}{met}" + "".join(f", {text}" for text in free) + (f", at {at(sizes)}" if sizes else "")
 
 
 def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> Outcome:

@@ -10,6 +10,7 @@ from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel import proofs
 from regretcheck.verification.prover.kernel.statements import KNOWN, UNROLLED, WRITTEN_OUT
 
+from .derivation import derived
 from .driver import Attempt
 
 FIRST_SHARE = 0.8  # of the work, for a reading after which another can be tried
@@ -29,7 +30,8 @@ def for_every_size(claim: Claim, work: Budget, seed: int) -> Proof | str:
                     facts, reason = attempt.prove(), attempt.failure or "no proof was found"
             if attempt and facts:
                 data = json.loads(json.dumps(attempt.book.written(facts)))
-                return Proof(data, *proofs.check(claim, data, Budget(proofs.SECONDS), attempt.statement))
+                basis = proofs.check(claim, data, Budget(proofs.SECONDS), attempt.statement)
+                return Proof(data, *basis, derived(attempt, facts))
         except (GiveUp, Untraceable) as error:
             reason = str(error)
         except RecursionError:
