@@ -10,18 +10,22 @@ import pytest
 
 from regretcheck import Claim, EachRound, InputError, Interval, Sum, catalogue, check, prove, replay, testing
 from regretcheck.algorithms import exponential_weights
+from regretcheck.calls.results import Result
 from regretcheck.data import certificates
+from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding import proving
 from regretcheck.verification.outcome import Proof
 
 WHERE = {"a": EachRound(Interval(0, 1)), "A": Sum("a", so_far=True)}
-SQUARES = Claim("sum(a^2) <= sum(a)", where=WHERE, assume="T >= 2", steps={"one": "a^2 <= a"}, id="squares")
+SQUARES = Claim("sum(a^2) <= sum(a)", where={"a": WHERE["a"]}, assume="T >= 2", steps={"one": "a^2 <= a"}, id="squares")
 VARIANCE = Claim("p*(1 - p) <= 1/4", where={"p": Interval(0, 1)}, id="variance")
 
 
 @pytest.fixture(scope="module")
 def hedge(tmp_path_factory):
-    return prove(catalogue("ew-hoeffding"), out=tmp_path_factory.mktemp("hedge"))
+    """Without the search that `prove` adds."""
+    outcome = proving.claims.prove(catalogue("ew-hoeffding"), Budget(proving.PROOF_WORK))
+    return certificates.saved(Result(**vars(outcome)), tmp_path_factory.mktemp("hedge"))
 
 
 @pytest.fixture

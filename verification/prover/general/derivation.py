@@ -13,6 +13,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     ZERO,
     Atom,
     Expr,
+    is_indicator,
     substituted,
     value,
     with_args,
@@ -94,7 +95,10 @@ class _Outline:
         self.Phi = unused(["Phi", "Psi"], self.names.taken)
         self.potential = ZERO
         self.everything = _below(goals)
-        self.induction = next((fact for fact in self.everything if hasattr(fact, "balance")), None)
+        self.steps = [fact for fact in self.everything if fact.why.startswith("step ")]
+        self.outside = _below(goals, self.steps)
+        # One induction is shown: the claim's own if it has one, and otherwise a step's.
+        self.induction = next((fact for fact in (*self.outside, *self.everything) if hasattr(fact, "balance")), None)
         self.apart = [fact for fact in self.everything if fact.why == COMPARATOR or hasattr(fact, "balance")]
 
     # What the proof uses
@@ -105,8 +109,10 @@ class _Outline:
         seen: set[Fact] = set()
         found = [one for fact in facts for one in self._added_in(fact, ONE, seen)]
         named = {one.why for one in found}
-        for fact in _below(facts, self.apart):  # identities are put in, and not added
-            if fact.sign == "==" and fact.why not in named and (fact.why in LIBRARY or _is_line(fact)):
+        above = _below(facts, [*self.apart, *self.steps])
+        for fact in (*above, *(x for one in above for x in one.premises() if x in self.steps)):
+            is_identity = fact.sign == "==" and not all(map(is_indicator, fact.term.atoms))  # put in, and not added
+            if is_identity and fact.why not in named and (fact.why in LIBRARY or _is_line(fact)):
                 named.add(fact.why)
                 found.append(_Used(fact.why.strip(), fact, None))
         return list({(one.why, one.fact.relation): one for one in found}.values())
@@ -143,11 +149,18 @@ class _Outline:
     # Its stages
 
     def _stages(self) -> Iterator[_Stage]:
-        lines = {fact.why: fact for fact in self.everything if fact.why.startswith("step ")}
-        for fact in reversed(lines.values()):  # the innermost of each name, which is as its author wrote it
-            yield _Stage(fact.why, fact.relation, self._used(fact.premises()))
-        if self.induction:
-            yield from self._by_induction(self.induction)
+        rounds = list(self._by_induction(self.induction)) if self.induction else []
+        # The innermost fact of each name is the step as its author wrote it.
+        for fact in reversed({fact.why: fact for fact in self.steps}.values()):
+            below = _below(fact.premises(), self.steps)
+            if not any(hasattr(x, "balance") for x in below):
+                yield _Stage(fact.why, fact.relation, self._used(fact.premises()))
+                continue
+            if self.induction in below:
+                yield from rounds
+                rounds = []
+            yield _Stage(fact.why, fact.relation, [_Used(SOURCES["induction"], fact, None)])
+        yield from rounds
         for fact in (fact for fact in self.apart if fact.why == COMPARATOR):
             yield _Stage("comparator", fact.relation)
 
@@ -206,7 +219,7 @@ class _Outline:
                 self.names.add(Name(text, so_far, dated=True))
 
     def derivation(self) -> Derivation | None:
-        stages, rest = list(self._stages()), [] if self.induction else self._used(self.goals)
+        stages, rest = list(self._stages()), [] if self.induction in self.outside else self._used(self.goals)
         if not (stages or rest):
             return None
         stages.append(_Stage("sum", None, rest))
@@ -254,14 +267,15 @@ class _Outline:
         return _if_short(self.printer.relation(term, relation.sign)) if relation and term and term.atoms else None
 
     def _part(self, stage: _Stage) -> Part:
-        uses = []
+        result, uses = self._relation(stage.shown), []
         for why, fact, multiplier in stage.used[:MAX_USES]:
             relation, times = self._relation(fact.relation), multiplier and self._folded(multiplier)
+            relation = None if relation == result else relation
             shown = _if_short(self.printer.written(times)) if relation and times and times != 1 else None
             uses += [Use(why, relation, shown)] * bool(relation or why != ALGEBRA)
         if more := stage.used[MAX_USES:]:
             uses.append(Use(f"{len(more)} more", None))
-        return Part(stage.label, self._relation(stage.shown), tuple(dict.fromkeys(uses)))
+        return Part(stage.label, result, tuple(dict.fromkeys(uses)))
 
 
 def _if_short(written: Math) -> Math | None:
