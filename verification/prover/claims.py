@@ -1,16 +1,14 @@
 """Proving a claim: at each of a few sizes by running it on symbols, or for every size and horizon at once."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.bounds.domains import Size
 from regretcheck.bounds.formula import Relation
-from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import MICROSECOND, Budget, Exhausted
 from regretcheck.verification.certifier.certify import certify
@@ -22,7 +20,6 @@ from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
 
 from .errors import GiveUp
-from .general.readings import for_every_size
 from .kernel import proofs
 from .kernel.rounds import Frame, Unrolled, every_choice
 from .scope import at, domain, size_ranges
@@ -103,6 +100,8 @@ def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> 
 
 
 def _at_every_size(claim: Claim, work: Budget, seed: int) -> Outcome:
+    from .general.readings import for_every_size  # here, because SciPy is slow to load
+
     found = for_every_size(claim, work, seed)
     if isinstance(found, Proof):
         return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),), proof=found)

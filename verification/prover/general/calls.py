@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from regretcheck.bounds.convex import FAMILIES
-from regretcheck.verification.prover.kernel.expressions import ONE, Atom, Expr, array, entry
+from regretcheck.verification.prover.kernel.expressions import ONE, Atom, Expr, entry
 
 from .facts import Fact
 from .knowledge import Knowledge
@@ -37,10 +37,10 @@ class Projection:
         return entry(whole, i.expr) if whole.atom and whole.atom.kind == "array" else whole
 
     def inside(self, known: Knowledge) -> list[list[Fact]]:
-        return [known.given_fact(f"{self.id}-{part}", **self.arrays) for part in _INSIDE[self.kind]]
+        return [known.given_fact(f"{self.id}-{part}", self.arrays) for part in _INSIDE[self.kind]]
 
     def angle(self, known: Knowledge, point: Expr) -> list[Fact]:
-        return known.given_fact(f"{self.id}-angle", **self.arrays, u=point)[:1]
+        return known.given_fact(f"{self.id}-angle", self.arrays | {"u": point})[:1]
 
 
 def _loss(x: Atom) -> tuple[str, dict[str, Expr], Expr]:
@@ -59,7 +59,7 @@ def about(known: Knowledge, x: Atom) -> list[Fact]:
         return [one for facts in parts for one in known.instances(facts[0], places(x.expr))]
     if is_call(x) and x.name.endswith(DEFINED):
         id, parameters, point = _loss(x)
-        return known.given_fact(id, **parameters, w=point, u=point)[1:]
+        return known.given_fact(id, parameters | {"w": point, "u": point})[1:]
     return []
 
 
@@ -69,8 +69,4 @@ def tangents(known: Knowledge, atoms: Iterable[Atom]) -> Iterator[Fact]:
     for name, (id, parameters, w) in calls:
         for other, (_, same, u) in calls if "subgradient" in name else ():
             if same == parameters and u != w and "subgradient" not in other:
-                yield from known.given_fact(id, **parameters, w=w, u=u)[:1]
-
-
-def whole(i: Atom | None, vector: Expr) -> Expr:
-    return array([i] if i else [], vector)
+                yield from known.given_fact(id, parameters | {"w": w, "u": u})[:1]

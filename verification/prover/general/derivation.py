@@ -98,8 +98,8 @@ class _Outline:
         self.steps = [fact for fact in self.everything if fact.why.startswith("step ")]
         self.outside = _below(goals, self.steps)
         # One induction is shown: the claim's own if it has one, and otherwise a step's.
-        self.induction = next((fact for fact in (*self.outside, *self.everything) if hasattr(fact, "balance")), None)
-        self.apart = [fact for fact in self.everything if fact.why == COMPARATOR or hasattr(fact, "balance")]
+        self.induction = next((fact for fact in (*self.outside, *self.everything) if fact.potential is not None), None)
+        self.apart = [fact for fact in self.everything if fact.why == COMPARATOR or fact.potential is not None]
 
     # What the proof uses
 
@@ -153,7 +153,7 @@ class _Outline:
         # The innermost fact of each name is the step as its author wrote it.
         for fact in reversed({fact.why: fact for fact in self.steps}.values()):
             below = _below(fact.premises(), self.steps)
-            if not any(hasattr(x, "balance") for x in below):
+            if not any(x.potential is not None for x in below):
                 yield _Stage(fact.why, fact.relation, self._used(fact.premises()))
                 continue
             if self.induction in below:
@@ -166,7 +166,7 @@ class _Outline:
 
     def _by_induction(self, induction: Fact) -> Iterator[_Stage]:
         first, (balance, *_), starts, steps, _ = induction.args
-        self.potential = potential = induction.balance.potential  # type: ignore[attr-defined]
+        self.potential = potential = induction.potential or ZERO
         named = ZERO if potential == 0 else value(self.Phi, NOW.expr)
         shown = Relation(balance.term + potential - named, balance.sign)
         weak = "==" if balance.sign == "==" else ">="

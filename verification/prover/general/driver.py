@@ -1,6 +1,6 @@
 """Proving a claim for every size and horizon."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +14,7 @@ from regretcheck.verification.prover.kernel.statements import Relation, Statemen
 
 from . import failures, potentials, runs
 from .comparators import Choice, Comparators, chosen
-from .facts import Book, Fact
+from .facts import Book, Fact, Way
 from .hints import AGAINST, PLAYED, POTENTIAL, THEOREM, Hints, further_states
 from .horizons import Balance, balances, by_potential
 from .samples import Samples
@@ -23,8 +23,6 @@ from .showing import Prover
 
 # The shares of the work that is left: for the theorem before its steps are used, for one step, and for one potential.
 UNAIDED, ONE_STEP, ONE_WAY = 0.75, 0.6, 0.85
-
-type Way = Callable[[], Fact | None]
 
 
 class Attempt:
@@ -45,7 +43,8 @@ class Attempt:
         """Facts that give all that the kernel asks for. The goals come last."""
         known, statement = self.known, self.statement
         if not self.comparators.choices:
-            return self._failed("the hints use a name whose domain may be empty")
+            self.failure = "the hints use a name whose domain may be empty"
+            return None
         # That the run is defined must be shown before its hypotheses are known.
         failed = runs.establish(known, self._invariants())
         found = [known.show(one) for one in statement.defined]
@@ -57,18 +56,21 @@ class Attempt:
             failed = still if first == 1 else failed
         else:
             for name, (part, relation) in failed.items():
-                return self._failed(failures.in_words(known, self.hints, self.choice, part, name.strip(), relation))
+                self.failure = failures.in_words(known, self.hints, self.choice, part, name.strip(), relation)
+                return None
         found += [known.show(one) for one in statement.goal_faults]
         if not all(found):
-            return self._failed("a side or a state was not shown to be defined")
+            self.failure = "a side or a state was not shown to be defined"
+            return None
         for goal in statement.goals:
             found.append(self._theorem(goal))
             if not self.book.stands(found[-1]):
                 return None
         return list(filter(None, found)) if all(map(self.book.stands, found)) else None
 
-    def _failed(self, reason: str) -> None:
+    def _failed(self, reason: str) -> Fact | None:
         self.failure = reason
+        return None
 
     def _invariants(self) -> dict[str, Relation]:
         """By their names. Those of the parts of one differ in the spaces that follow."""
@@ -194,8 +196,8 @@ class Attempt:
             ended.learn(self.book.added(fact).named("the balance"))
             left = Relation(simple.term - fact.term, "==" if goal.sign == "==" else ">=")
             if fact.sign == goal.sign and (rest := known.show(left)):
-                found = known.restored(self.book.added(fact, rest.named("the end")), (against or goal).term)
-                if found := self._through(goal, against, lambda found=found: found) if against else found:
+                whole = known.restored(self.book.added(fact, rest.named("the end")), (against or goal).term)
+                if found := self._through(goal, against, partial(self.book.added, whole)) if against else whole:
                     return found
         for name, rules in self.comparators.link.rules.items():
             for pattern, equation, _ in rules if name not in ended.rules else ():

@@ -6,11 +6,11 @@ from typing import Any
 
 from regretcheck.verification.budget import MICROSECOND, Budget
 from regretcheck.verification.prover.errors import GiveUp
+from regretcheck.verification.prover.kernel.cases import Obligation
 from regretcheck.verification.prover.kernel.expressions import ONE, Expr
 from regretcheck.verification.prover.kernel.lemmas import Lemma
 from regretcheck.verification.prover.kernel.logic import Logic, Theorem
 from regretcheck.verification.prover.kernel.statements import Relation, Statement
-from regretcheck.verification.prover.kernel.cases import Obligation
 from regretcheck.verification.prover.tactics.points import Values, is_false, truths
 from regretcheck.verification.prover.tactics.settling import settle
 
@@ -30,6 +30,7 @@ class Fact:
         self.find: Callable[[], Fact | None] | None = None
         self.found: Fact | None = None
         self.stands: bool | None = None
+        self.potential: Expr | None = None  # of an induction
 
     def named(self, why: str) -> Fact:
         self.why = self.why or why
@@ -37,6 +38,9 @@ class Fact:
 
     def premises(self) -> list[Fact]:
         return [self.found] if self.found else [x for x in _flat(self.args) if isinstance(x, Fact)]
+
+
+type Way = Callable[[], Fact | None]  # to try for a fact
 
 
 def _flat(args: Iterable[Any]) -> Iterator[Any]:

@@ -125,7 +125,7 @@ class Floats:
                 return self._call(x)
             case "array":
                 raise GiveUp("an array is no number")
-        body, *indices = np.broadcast_arrays(self(x.args[0]), *map(self._atom, x.bound))
+        body, *_ = np.broadcast_arrays(self(x.args[0]), *map(self._atom, x.bound))
         along = tuple(map(self.axis, x.bound))
         if x.kind == "sum":
             result = body.sum(along, keepdims=True)

@@ -8,7 +8,7 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from . import calls
 from .facts import Fact
-from .shapes import body_of, factors, functions, leaves, multiplied, new_variable, opened, places, vectors
+from .shapes import body_of, factors, functions, is_state, leaves, multiplied, new_variable, opened, places, vectors
 from .simplifier import Simplifier
 
 MAX_VECTORS = 8
@@ -29,7 +29,8 @@ def _square(known: Simplifier, i: Atom, vector: Expr, weight: Expr = ONE) -> Ite
 
 
 def of_calls(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
-    """What the library says of the projections and losses in the expressions."""
+    """What the library says of the projections and losses in the goal."""
+    exprs = exprs[:1]
     free = frozenset().union(*(expr.free for expr in exprs))
     everything = [x for expr in exprs for x in expr.all_atoms]
     tangents = [
@@ -74,28 +75,24 @@ def _normed(expr: Expr, i: Atom) -> Iterator[Expr]:
             yield multiplied(p ** (k // 2) for p, k in found)
 
 
-def cauchy_schwarz(known: Simplifier, goal: Expr, exprs: Sequence[Expr]) -> Iterator[Fact]:
+def cauchy_schwarz(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
     atoms = atoms_in(exprs)
     for sort in sorts_in(atoms):
         i = new_variable(sort, *exprs)
-        single = list(dict.fromkeys(vectors([*leaves(goal), *atoms], i)))[:MAX_VECTORS]
-        moved = [x for x in single if x.atom and calls.is_projection(x.atom)]
-        steps = [a - b for a, b in combinations(single, 2) if b in moved or a in moved if _is_a_move(a, b, moved)]
+        single = list(dict.fromkeys(vectors(atoms, i)))[:MAX_VECTORS]
+        plays = [x for x in single if calls.is_projection(x.atoms[0]) or is_state(x.atoms[0])]
+        steps = [a - b for a, b in combinations(plays, 2)]
         normed = [vector for expr in exprs for vector in _normed(expr, i)]
         found = {max(x, -x, key=lambda y: y.digest): None for x in (*normed, *steps, *single, ONE)}
         for a, b in combinations(found, 2):
             inner = known.simplified(summed([i], a * b))
             wanted = any(x * way in normed for x in (a, b) for way in (1, -1)) or ONE in (a, b) or not normed
-            if wanted and inner.exact is None and leaves(goal).keys() | atoms.keys() >= leaves(inner).keys():
+            if wanted and inner.exact is None and atoms.keys() >= leaves(inner).keys():
                 for way in (1, -1):
                     yield from map(
-                        known.simple, known.given_fact("cauchy-schwarz", a=array([i], a * way), b=array([i], b))[:1]
+                        known.simple,
+                        known.given_fact("cauchy-schwarz", {"a": array([i], a * way), "b": array([i], b)})[:1],
                     )
-
-
-def _is_a_move(a: Expr, b: Expr, projections: Sequence[Expr]) -> bool:
-    """From one play to the next."""
-    return all(x in projections or x.atom.name.startswith("state") for x in (a, b))  # type: ignore[union-attr]
 
 
 def of_entries(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:

@@ -50,7 +50,7 @@ class Balance(NamedTuple):
         if not (start and change):
             return None
         each = by_change(known, self.relation, start.named("the start"), change.named("the step"), first=self.first)
-        each.balance = self  # type: ignore[attr-defined]
+        each.potential = self.potential
         return known.instance(each, {NOW: HORIZON})
 
 

@@ -34,7 +34,8 @@ def _equal(known: Signs, sides: Callable[..., tuple[Expr, Expr]], *terms: Expr |
         left, right = sides(*args)
         return Relation(left - right, "==")
 
-    return None if any(term is None for term in terms) else known.law(stated, *terms)  # type: ignore[arg-type]
+    found = [term for term in terms if term is not None]
+    return known.law(stated, *found) if len(found) == len(terms) else None
 
 
 def of_function(known: Signs, x: Atom) -> Equations:
@@ -50,7 +51,7 @@ def of_function(known: Signs, x: Atom) -> Equations:
         yield from _RULES[x.name](known, *x.args)
 
 
-_VALUES = {("exp", 0): 1, ("log", 1): 0, ("log", 0): 0, ("sqrt", 0): 0, ("sqrt", 1): 1}
+_VALUES: dict[tuple[str, object], int] = {("exp", 0): 1, ("log", 1): 0, ("log", 0): 0, ("sqrt", 0): 0, ("sqrt", 1): 1}
 
 
 def _split(arg: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -62,7 +63,7 @@ def _split(arg: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _inv(known: Signs, arg: Expr) -> Equations:
     if is_a(arg.atom, "inv"):
-        yield _equal(known, lambda a: (inv(inv(a)), a), arg.atom.args[0])  # type: ignore[union-attr]
+        yield _equal(known, lambda a: (inv(inv(a)), a), arg.atoms[0].args[0])
     for pair in _split(arg):
         yield _equal(known, lambda a, b: (inv(a * b), inv(a) * inv(b)), *pair)
     if (scale := abs(arg.ordered[0][1])) != 1:
@@ -96,7 +97,7 @@ def _log(known: Signs, arg: Expr) -> Equations:
 
 def _sqrt(known: Signs, arg: Expr) -> Equations:
     if is_a(arg.atom, "inv"):
-        yield _equal(known, lambda a: (sqrt(inv(a)), inv(sqrt(a))), arg.atom.args[0])  # type: ignore[union-attr]
+        yield _equal(known, lambda a: (sqrt(inv(a)), inv(sqrt(a))), arg.atoms[0].args[0])
     common, rest = content(arg)
     for x, k in common:
         if k > 1:
@@ -110,10 +111,10 @@ def _zero(known: Signs, arg: Expr) -> Equations:
     if fact := known.not_zero(arg):
         yield _equal(known, lambda a: (zero(a), ZERO), fact)
     if is_a(arg.atom, "inv", "abs"):
-        name = arg.atom.name  # type: ignore[union-attr]
-        yield _equal(known, lambda a: (zero(function(name, a)), zero(a)), arg.atom.args[0])  # type: ignore[union-attr]
+        name = arg.atoms[0].name
+        yield _equal(known, lambda a: (zero(function(name, a)), zero(a)), arg.atoms[0].args[0])
     if is_a(arg.atom, "sqrt"):
-        yield _equal(known, lambda a: (zero(sqrt(a)), zero(a)), known.sign(arg.atom.args[0]))  # type: ignore[union-attr]
+        yield _equal(known, lambda a: (zero(sqrt(a)), zero(a)), known.sign(arg.atoms[0].args[0]))
     for pair in _split(arg):
         yield _equal(known, lambda a, b: (zero(a * b), zero(a) + zero(b) - zero(a) * zero(b)), *pair)
     if known.plausible(equation := Relation(arg, "==")):
@@ -187,7 +188,8 @@ def of_product(known: Signs, monomial: Monomial) -> Iterator[tuple[Monomial, Fac
 def cancelled(known: Signs, expr: Expr) -> Fact | None:
     """A polynomial times its inverse is 1."""
     for x in (x for x in expr.atoms if is_a(x, "inv") and len(x.args[0].terms) > 1):
-        divisor, groups = x.args[0], {}
+        divisor = x.args[0]
+        groups: dict[Expr, Expr] = {}  # of each other factor, the polynomial in the divisor's atoms
         for row, c in expr.ordered:
             if power := dict(row).get(x):
                 own = frozenset(factor for factor in row if factor[0] in divisor.atoms)

@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 from typing import Self
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from regretcheck.verification.budget import MICROSECOND
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, Atom, Expr, Sort, fresh, value
+from regretcheck.verification.prover.kernel.expressions import NOW, Atom, Expr, Sort, axes_of, renamed, value
 from regretcheck.verification.prover.kernel.lemmas import Lemma
 from regretcheck.verification.prover.kernel.logic import Theorem, library_instance, meanings
 from regretcheck.verification.prover.kernel.statements import Relation
@@ -17,7 +19,7 @@ from regretcheck.verification.prover.kernel.statements import Relation
 from .abstraction import Abstraction
 from .facts import Book, Fact
 from .samples import Samples
-from .shapes import HORIZON, places
+from .shapes import HORIZON, over, places
 
 MAX_INSTANCES = 12  # of one fact
 PER_LIBRARY_FACT = 1500 * MICROSECOND
@@ -41,6 +43,7 @@ class Knowledge:
         self.assumed: frozenset[Relation] = frozenset()
         self.mask = samples.where([])
         self._instances: dict[tuple, Fact] = {}
+        self._lists: dict[tuple, list[Fact]] = {}  # the meanings of an atom, or an instance of a given fact
 
     def show(self, relation: Relation) -> Fact | None:
         """A fact that stands, and implies the relation."""
@@ -108,9 +111,8 @@ class Knowledge:
             arriving = frozenset().union(*(index.free for index in images.values()))
             steps = list(images.items())
             if len(steps) > 1 and arriving & images.keys():  # one after another, they would be mixed up
-                spare = list(fresh((x.sort for x in images), arriving | fact.term.free))  # type: ignore[misc]
-                steps = [(x, y.expr) for x, y in zip(images, spare, strict=True)]
-                steps += zip(spare, images.values(), strict=True)
+                spare = renamed(images, arriving | fact.term.free)
+                steps = [(x, y.expr) for x, y in spare.items()] + [(y, images[x]) for x, y in spare.items()]
             found = fact
             for x, index in steps:
                 found = self.book.apply("instance", found, x.expr, index)
@@ -121,16 +123,16 @@ class Knowledge:
         """The ways to put each of its variables at a place of that sort."""
         fixed = {NOW} if any(NOW in relation.term.free for relation in fact.theorem.assumed) else set()
         variables = sorted(fact.term.free - fixed, key=lambda x: x.digest)
-        options = (at.get(x.sort, ()) for x in variables)  # type: ignore[arg-type]
+        options = (at.get(over(x), ()) for x in variables)
         return (dict(zip(variables, indices, strict=True)) for indices in islice(product(*options), MAX_INSTANCES))
 
     def instances(self, fact: Fact, at: Places) -> Iterator[Fact]:
         return (self.instance(fact, images) for images in self.choices(fact, at))
 
     def meanings(self, x: Atom) -> list[Fact]:
-        if (key := (x, "meanings")) not in self._instances:
-            self._instances[key] = [self.book.apply("meaning", x.expr, k) for k in range(len(meanings(x)))]  # type: ignore[assignment]
-        return self._instances[key]  # type: ignore[return-value]
+        if (x,) not in self._lists:
+            self._lists[x,] = [self.book.apply("meaning", x.expr, k) for k in range(len(meanings(x)))]
+        return self._lists[x,]
 
     def stated(self, expr: Expr, at: Places | None = None) -> list[Fact]:
         """The known facts at the expression's indices, and the meanings of those."""
@@ -146,36 +148,30 @@ class Knowledge:
 
     # The library
 
-    def given_fact(self, id: str, **arrays: Expr) -> list[Fact]:
-        """Its conclusions, the main one first. There are none if its premises fail on the samples."""
-        from regretcheck.bounds.library import LIBRARY
+    def given_fact(self, id: str, arrays: Mapping[str, Expr], sort: Sort = 1) -> list[Fact]:
+        """Its conclusions, the main one first. There are none if its premises fail on the samples.
 
-        if self.book.statement.claim.id in LIBRARY:
-            return []
-        if (key := (id, self.assumed, *arrays.items())) not in self._instances:
+        A size that no array has is `sort`.
+        """
+        if (key := (id, sort, self.assumed, *arrays.items())) not in self._lists:
             self.work.spend(PER_LIBRARY_FACT)
-            try:
-                self._instances[key] = self._given_fact(id, arrays)  # type: ignore[assignment]
-            except GiveUp:
-                self._instances[key] = []  # type: ignore[assignment]
-        return self._instances[key]  # type: ignore[return-value]
+            self._lists[key] = []
+            with suppress(GiveUp):
+                self._lists[key] = self._given_fact(id, arrays, sort)
+        return self._lists[key]
 
-    def _given_fact(self, id: str, arrays: dict[str, Expr]) -> list[Fact]:
-        from regretcheck.bounds.library import LIBRARY
+    def _given_fact(self, id: str, arrays: Mapping[str, Expr], sort: Sort) -> list[Fact]:
+        from regretcheck.bounds.library import LIBRARY  # here, because it needs JAX
 
-        claim, sort = LIBRARY[id], arrays.pop("sort", None)
-        sorts: dict[str, Sort] = dict.fromkeys(claim.size_ranges(), sort or 1)  # type: ignore[arg-type]
-        for name, axes in claim.input_axes().items():
-            whole = arrays[name].atom
-            sorts |= {
-                n: i.sort for n, i in zip(axes[::-1], whole.bound[::-1] if whole else (), strict=False) if n in sorts
-            }  # type: ignore[misc]
-        instance = id, sorted(sorts.items()), [(name, arrays[name]) for name in claim.input_axes()]
+        if self.book.statement.claim.id in LIBRARY:  # it would be its own proof
+            return []
+        inputs, sorts = LIBRARY[id].input_axes(), dict.fromkeys(LIBRARY[id].size_ranges(), sort)
+        for name, axes in inputs.items():
+            pairs = zip(axes[::-1], axes_of(arrays[name])[::-1], strict=False)
+            sorts |= {n: over(i) for n, i in pairs if isinstance(n, str)}
+        instance = id, sorted(sorts.items()), [(name, arrays[name]) for name in inputs]
         premises, conclusions = library_instance(*instance)
         if not all(map(self.plausible, premises)):
             return []
-        facts = [self.later(premise) for premise in premises]
-        return [
-            self.later(one, lambda k=k: self.book.apply("library", *instance, facts, k)).named(id)  # type: ignore[misc]
-            for k, one in enumerate(conclusions)
-        ]
+        given = partial(self.book.apply, "library", *instance, [self.later(premise) for premise in premises])
+        return [self.later(one, partial(given, k)).named(id) for k, one in enumerate(conclusions)]

@@ -9,12 +9,14 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from scipy.linalg import qr
+from scipy.optimize import linprog
 
 from regretcheck.verification.budget import MILLISECOND
 from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import ONE, ZERO, Atom, Expr, Monomial, added, product
+from regretcheck.verification.prover.kernel.expressions import ONE, ZERO, Atom, Expr, Monomial, added, function, product
 from regretcheck.verification.prover.kernel.statements import Relation
 
 from .abstraction import Abstraction
@@ -146,8 +148,6 @@ class Elimination:
                 return rest and self._summary(known.book.added(used, rest))
         lefts = [self.general.back(left) for _, left in bounds]
         largest = lefts[0]
-        from regretcheck.verification.prover.kernel.expressions import function
-
         for left in lefts[1:]:
             largest = function("max", largest, left)
         rest = self._on_numbers(Relation(largest, sign), plain)
@@ -194,8 +194,6 @@ class Elimination:
         return None
 
     def _picked(self, pool: Pool, point: int) -> tuple[list[Fact], Row] | None:
-        from scipy.optimize import linprog
-
         self.known.work.spend(PER_PROGRAMME)
         facts = self._usable()
         columns = [(fact, way) for fact in facts for way in ((1, -1) if fact.sign == "==" else (1,))]
@@ -223,8 +221,6 @@ class Elimination:
 
     def _solved(self, support: list[Fact], target: Row, pool: Pool, point: int) -> dict[Fact, Expr]:
         """Multipliers that cancel the unknowns. With no target, the first is 1."""
-        from scipy.linalg import qr
-
         free = support if target else support[1:]
         right = target or {key: -c for key, c in self.rows[support[0]].items()}
         found = {} if target else {support[0]: ONE}
@@ -265,7 +261,7 @@ class Elimination:
             m * self.rows[fact].get(NO_UNKNOWN, ZERO) for fact, m in multipliers.items()
         )
         cancelled = known.zero((self.goal.term if target else ZERO) - used.term - back(left))
-        return cancelled and (known.book.added(used, cancelled), left, bool(target))
+        return (known.book.added(used, cancelled), left, bool(target)) if cancelled else None
 
 
 class _Field:

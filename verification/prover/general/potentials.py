@@ -34,6 +34,7 @@ from .shapes import (
     log,
     multiplied,
     new_variable,
+    over,
     part,
     rewritten,
 )
@@ -133,7 +134,7 @@ def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator
     against = part(goal, lambda m: any(x in others for x in m.all_atoms) or _has_final_sums(m))
     divisors = (x.args[0].atom for x in change.all_atoms if is_a(x, "inv", "log") and x.free == {NOW})
     for Z in dict.fromkeys(x for x in divisors if x and x.kind == "sum" and len(x.bound) == 1):
-        i = new_variable(Z.bound[0].sort, goal)
+        i = new_variable(over(Z.bound[0]), goal)
         exponent = added(known.simplified(log(x.expr)) * k for x, k in body_of(Z, i).ordered[0][0] if NOW in x.free)
         rate = multiplied(x.expr**k for x, k in content(exponent)[0] if i not in x.free)
         rate *= abs(exponent.ordered[0][1]) if len(exponent.terms) == 1 else 1
@@ -153,7 +154,7 @@ def total_weights(known: Prover, goal: Expr, others: Sequence[Atom]) -> Iterator
         own = [substituted(exponent, {i: x.expr}) for x in others if x.sort == i.sort]
         for term in own or dict.fromkeys(summed([i], u * exponent) for u in arrays):
             for weight in dict.fromkeys(
-                [coefficient(goal, x) for x in goal.atoms if x.expr == log(size(i.sort))] or [ONE]
+                [coefficient(goal, x) for x in goal.atoms if x.expr == log(size(over(i)))] or [ONE]
             ):
                 yield weight * (log(Z.expr) - term)
 

@@ -181,7 +181,7 @@ class Printer:
         if len(ranges := set(map(_range, rows))) == 1 and ranges != {None}:
             return [self._merged(rows, scope)]
         constant, found = _factored(expr)
-        if len(rows) > 1 and (len(ranges) > 1 or all(k == 1 for _, k in found) and len(found) == 1):
+        if len(rows) > 1 and (len(ranges) > 1 or (all(k == 1 for _, k in found) and len(found) == 1)):
             return None
         if any(len(p.terms) > 1 and any(x.kind == "sum" for x in p.atoms) for p, k in found if k > 0):
             return None

@@ -3,6 +3,7 @@
 import json
 
 from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.errors import InputError
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Proof
@@ -13,6 +14,7 @@ from regretcheck.verification.prover.kernel.statements import KNOWN, UNROLLED, W
 from .derivation import derived
 from .driver import Attempt
 
+BROKEN = "a tactic failed"
 FIRST_SHARE = 0.8  # of the work, for a reading after which another can be tried
 
 
@@ -36,5 +38,9 @@ def for_every_size(claim: Claim, work: Budget, seed: int) -> Proof | str:
             reason = str(error)
         except RecursionError:
             reason = "the program is too deep"
+        except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            reason = f"{BROKEN} ({error!r})"  # a guess that goes wrong must not cost the verdict of the search
         reasons.append(reason)
     return reasons[-1 if fixed else 0]

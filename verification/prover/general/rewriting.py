@@ -19,7 +19,7 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Book, Fact
 from .samples import Samples
-from .shapes import HORIZON, coefficient, multiplied, places
+from .shapes import HORIZON, coefficient, inv, multiplied, places
 from .signs import Signs
 
 PER_ATOM, PER_MONOMIAL = 120 * MICROSECOND, 25 * MICROSECOND
@@ -54,7 +54,7 @@ class Rewriting(Signs):
 
     def add_rule(self, x: Atom, equation: Fact, *, at_the_end: bool = True) -> None:
         """The equation is linear in the atom. Unless `at_the_end`, it is not used for the last round as such."""
-        scaled = self.book.added((equation, ONE * (1 / coefficient(equation.term, x).exact)))  # type: ignore[operator]
+        scaled = self.book.added((equation, inv(coefficient(equation.term, x))))
         self.rules.setdefault(_key(x), []).insert(0, (x, scaled, at_the_end))
         self._simplest, self._simple = {}, {}
         self._rewrites = {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regretcheck.bounds.domains import Size
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.graph.domains import Input
 from regretcheck.verification.prover.kernel.expressions import NOW, ROUNDS, Expr
@@ -13,7 +14,7 @@ from regretcheck.verification.prover.kernel.statements import Relation, Statemen
 from .floats import Floats
 
 POINTS, FEWEST, MORE = 64, 12, 16  # runs kept; with fewer that meet the hypotheses, so many times more are drawn
-DIMENSION, HORIZONS = 3, (4, 12)
+DIMENSION, HORIZONS, LARGEST = 3, (4, 12), 40
 AT_AN_EDGE = 0.15  # the share of values put where a division or a logarithm may fail
 STILL = 4  # runs in which all that can be 0 is 0
 
@@ -21,12 +22,13 @@ STILL = 4  # runs in which all that can be 0 is 0
 class Samples(Floats):
     def __init__(self, statement: Statement, work: Budget, seed: int) -> None:
         self.reader, self.rng = statement.reader, np.random.default_rng(seed)
-        spans = {name: span for name, span in statement.claim.definitions.items() if hasattr(span, "least")}
+        spans = {name: span for name, span in statement.claim.definitions.items() if isinstance(span, Size)}
         wanted = [*statement.given, *statement.hypotheses]
         for horizon, points in ((HORIZONS[0], POINTS), *((T, POINTS * MORE) for T in HORIZONS)):
             usual = dict.fromkeys(spans, DIMENSION) | {ROUNDS: horizon}
-            sizes = {name: min(max(n, spans[name].least), spans[name].most or n * 100) for name, n in usual.items()}
-            sizes = {name: min(n, 40) for name, n in sizes.items()}
+            sizes = {
+                name: min(max(n, spans[name].least), spans[name].most or LARGEST, LARGEST) for name, n in usual.items()
+            }
             super().__init__({}, sizes, points, work)
             for point in self.reader.program.inputs.values():
                 self._draw(point)
@@ -59,8 +61,8 @@ class Samples(Floats):
             name, indices = state.atom.name, [i.atom for i in state.atom.args[1:] if i.atom]
             self.tables[name] = np.zeros((rounds + 2, *(self.length(i.sort) for i in indices), self.points))
             states.append((self.tables[name], first.term, after.term, indices))
-        for table, first, _, indices in states:
-            table[1] -= self.table(first, indices)
+        for table, start, _, indices in states:
+            table[1] -= self.table(start, indices)
         for t in range(rounds):
             # One next value may be read in terms of another, so each may need a second look.
             for _ in states:
@@ -90,10 +92,9 @@ class Samples(Floats):
         scale = np.exp(rng.uniform(-1.5, 0.7, self.points))
         edge = rng.random(shape) < AT_AN_EDGE
         edge[..., :STILL] = True
-        lower, upper = limits.get("lower"), limits.get("upper")
         match domain.kind:
             case "integers":
-                assert lower is not None and upper is not None
+                lower, upper = limits["lower"], limits["upper"]
                 return lower + limits["step"] * np.floor(rng.random(shape) * ((upper - lower) // limits["step"] + 1))
             case "simplex":
                 x = rng.exponential(size=shape) * (1 if domain.open_lower else ~edge)
@@ -107,9 +108,10 @@ class Samples(Floats):
                 x = rng.normal(size=shape)
                 return (np.einsum("...ikp,...jkp->...ijp", x, x) + np.eye(shape[-2])[..., None]) * scale
         share, far = rng.uniform(0.02, 0.98, shape), scale * rng.uniform(0.3, 2, shape)
-        if lower is None and upper is None:
+        if not limits:
             return np.where(edge, 0, far * rng.choice([-1, 1], shape))
-        lower, upper = (upper - 2 * far if lower is None else lower), (lower + 2 * far if upper is None else upper)
+        lower = limits["lower"] if "lower" in limits else limits["upper"] - 2 * far
+        upper = limits["upper"] if "upper" in limits else lower + 2 * far
         inside = lower + share * (upper - lower) if len(limits) == 2 else (lower + upper) / 2
         closed = [
             end

@@ -14,9 +14,11 @@ from regretcheck.verification.prover.kernel.expressions import (
     Expr,
     Sort,
     added,
+    as_images,
     fresh,
     function,
     product,
+    renamed,
     replaced,
     size,
     substituted,
@@ -51,6 +53,12 @@ def zero(x: Expr) -> Expr:
 def is_a(x: Atom | None, *names: str) -> bool:
     """Whether it is one of these functions."""
     return x is not None and x.kind == "function" and x.name in names
+
+
+def over(i: Atom) -> Sort:
+    """The sort of an index."""
+    assert i.sort is not None
+    return i.sort
 
 
 def is_state(x: Atom) -> bool:
@@ -133,17 +141,16 @@ def body_of(x: Atom, i: Atom) -> Expr:
     """The summand of a sum over i's sort, at i. Any other indices are still summed over."""
     j = next(j for j in x.bound if j.sort == i.sort)
     others = [k for k in x.bound if k is not j]
-    apart = list(fresh((k.sort for k in others), x.free | {i}))  # type: ignore[misc]
-    body = substituted(x.args[0], {j: i.expr} | {k: new.expr for k, new in zip(others, apart, strict=True)})
-    return summed(apart, body) if apart else body
+    apart = renamed(others, x.free | {i})
+    return summed(apart.values(), substituted(x.args[0], {j: i.expr} | as_images(apart)))
 
 
 def opened(expr: Expr, i: Atom) -> tuple[Expr, Expr]:
     """A summand at i and a rest, so that the expression is the sum over i plus the rest."""
     body, rest = [], []
     for row, c in expr.ordered:
-        over = (x for x, _ in row if (x.kind == "sum" and any(j.sort == i.sort for j in x.bound)))
-        x = next(over, None) or next((x for x, _ in row if x.expr == size(i.sort)), None)  # type: ignore[arg-type]
+        sums = (x for x, _ in row if (x.kind == "sum" and any(j.sort == i.sort for j in x.bound)))
+        x = next(sums, None) or next((x for x, _ in row if x.expr == size(over(i))), None)
         if x is None:
             rest.append(product(row) * c)
         else:

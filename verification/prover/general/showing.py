@@ -1,35 +1,34 @@
 """Proving a relation from what is known, by the first of a few ways that works."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
 from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel.expressions import (
     NOW,
-    ONE,
     ROUNDS,
+    ZERO,
     Atom,
     Expr,
     is_indicator,
+    replaced,
     substituted,
 )
 from regretcheck.verification.prover.kernel.logic import alternatives
 from regretcheck.verification.prover.kernel.statements import Relation
 
-from . import calls, geometry, matrices, totals, weights
-from .facts import Fact
-from .linear import Elimination, coefficients_among
+from . import calls
+from .adding import Adding
+from .facts import Fact, Way
 from .pools import on_numbers
-from .shapes import body_of, functions, is_a, is_parameter, leaves, new_variable, opened, sorts_summed
+from .shapes import body_of, is_a, is_parameter, leaves, new_variable, opened, sorts_summed
 from .simplifier import Simplifier
 
 MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of assumptions
 
 
 class Prover(Simplifier):
-    """With `lines_only` it adds up what it was told, and neither reads the learner's steps nor uses the library."""
-
     _shown: dict[Relation, Fact | None]
     _open: tuple[Relation, ...] = ()
 
@@ -62,14 +61,14 @@ class Prover(Simplifier):
         return found and self.restored(found, relation.term)
 
     @staticmethod
-    def _guarded(ways: Iterator[Callable[[], Fact | None]]) -> Iterator[Fact | None]:
+    def _guarded(ways: Iterator[Way]) -> Iterator[Fact | None]:
         for way in ways:
             try:
                 yield way()
             except GiveUp:
                 continue
 
-    def _ways(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
+    def _ways(self, goal: Relation) -> Iterator[Way]:
         term, sign = goal
         if term == 0 and sign != ">":
             yield self.book.added
@@ -95,7 +94,7 @@ class Prover(Simplifier):
         if sign == "==":
             yield partial(self._both_ways, term)
         else:
-            yield from self._by_adding(goal)
+            yield from Adding(self, goal).ways()
             yield from self._by_entries(goal) if has_calls and not self.lines_only else ()
         yield from (partial(self.by_cases, goal, *case) for case in cases)
 
@@ -104,17 +103,16 @@ class Prover(Simplifier):
         below = above and self.show(Relation(-term))
         return above and below and self.by_algebra(Relation(term, "=="), [above, below], term.atoms)
 
-    def _by_entries(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
+    def _by_entries(self, goal: Relation) -> Iterator[Way]:
         """Term by term. What is outside the sums may be spread over the terms by weights that add up to 1."""
-        term, sign = goal
+        term = goal.term
         for sort in sorts_summed(term):
             body, rest = opened(term, i := new_variable(sort, term))
-            yield lambda: self._summed(goal, i, body, rest)
-            shares = [
-                body_of(x.args[0].atom, i) * x.expr for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)
-            ]
+            yield partial(self._summed, goal, i, body, rest)
+            divisors = [x for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)]
+            shares = [body_of(x.args[0].atoms[0], i) * x.expr for x in divisors]
             for share in (*shares, *self.laws(body, i)) if rest != 0 else ():
-                yield lambda: self._summed(goal, i, body + rest * share, 0 * rest)
+                yield partial(self._summed, goal, i, body + rest * share, ZERO)
 
     def _summed(self, goal: Relation, i: Atom, body: Expr, rest: Expr) -> Fact | None:
         outside = Relation(rest, goal.sign if goal.sign == "==" else ">=")
@@ -131,84 +129,13 @@ class Prover(Simplifier):
         """Round by round, if it is made of totals up to one round."""
         term, sign = goal
         lasts = {x.args[1] for x in term.atoms if x.kind == "total"}
-        if (
-            len(lasts) != 1
-            or sign == ">"
-            or any(sum(k for x, k in row if x.kind == "total") != 1 for row in term.terms)
-        ):
+        is_linear = all(sum(k for x, k in row if x.kind == "total") == 1 for row in term.terms)
+        if len(lasts) != 1 or sign == ">" or not is_linear:
             return None
         s = NOW if NOW not in term.free and not self.assumed else new_variable(ROUNDS, term)
-        from regretcheck.verification.prover.kernel.expressions import replaced
-
         images = {x: substituted(x.args[0], {x.bound[0]: s.expr}) for x in term.atoms if x.kind == "total"}
         found = self.show(Relation(replaced(term, images), sign))
         return found and self.simple(self.book.apply("totalled", found, s.expr, *lasts))
-
-    def _by_adding(self, goal: Relation) -> Iterator[Callable[[], Fact | None]]:
-        """With ever more facts to choose from."""
-        term, facts = goal.term, {}
-
-        def more(*sources: Callable[[list[Expr]], Iterator[Fact] | list[Fact]]) -> bool:
-            count = len(facts)
-            for source in sources:
-                exprs = [term, *(fact.term for fact in facts.values())]
-                for fact in source(exprs):
-                    if fact.term.free <= term.free | {NOW} and fact.term != 0:
-                        facts.setdefault(fact.relation, fact)
-            return len(facts) > count
-
-        def in_turn() -> Iterator[Callable[[], Fact | None]]:
-            chosen = list(facts.values())
-            is_coefficient = coefficients_among([term])
-            yield lambda: Elimination(self, goal, chosen, lambda x: not is_coefficient(x)).by_a_lemma()
-            yield lambda: Elimination(self, goal, chosen).by_a_lemma()
-
-        more(self._related)
-        if self.lines_only:
-            more(
-                lambda exprs: totals.candidates(self, exprs),
-                self._signs_of_parts,
-                lambda exprs: geometry.squares(self, exprs),
-            )
-            yield from in_turn()
-            return
-        if more(lambda exprs: geometry.of_calls(self, exprs[:1])):
-            own = [fact for fact in facts.values() if fact.why != ""]
-            yield lambda: Elimination(
-                self, goal, own, lambda x: any(map(calls.is_call, x.expr.all_atoms)) and x.kind != "function"
-            ).by_what_is_left()
-        more(
-            self._signs_of_parts,
-            lambda exprs: geometry.squares(self, exprs),
-            lambda exprs: totals.candidates(self, exprs),
-        )
-        yield from in_turn()
-        lifted = list(weights.tangents(self, [term]))
-        if more(
-            lambda exprs: weights.candidates(self, [term]),
-            lambda exprs: matrices.candidates(self, list(leaves(term))),
-            lambda exprs: geometry.of_entries(self, exprs),
-            lambda exprs: totals.candidates(self, exprs),
-        ):
-            yield from in_turn()
-        yield lambda: Elimination(
-            self, goal, lifted, lambda x: any(x in fact.term.atoms for fact in lifted) and is_a(x, "log")
-        ).by_what_is_left()
-        if more(lambda exprs: geometry.cauchy_schwarz(self, term, exprs), lambda exprs: totals.candidates(self, exprs)):
-            chosen = list(facts.values())
-            yield lambda: Elimination(self, goal, chosen).by_a_lemma()
-
-    def _related(self, exprs: Sequence[Expr]) -> list[Fact]:
-        """The known facts that share a part with the goal, or with such a fact."""
-        stated, linked = self.stated(exprs[0] + (NOW.expr if NOW in exprs[0].free else 0 * ONE)), set(leaves(exprs[0]))
-        for _ in range(3):
-            near = [fact for fact in stated if any(x in linked and not is_parameter(x) for x in leaves(fact.term))]
-            linked.update(*(leaves(fact.term) for fact in near))
-        return near + [fact for fact in stated if all(map(is_parameter, leaves(fact.term)))]
-
-    def _signs_of_parts(self, exprs: Sequence[Expr]) -> Iterator[Fact]:
-        for x in {x: None for expr in exprs for x in (*leaves(expr), *expr.atoms) if not is_parameter(x)}:
-            yield from filter(None, [self.evident(x.expr)])
 
     # Cases
 

@@ -33,6 +33,7 @@ from .shapes import (
     multiplied,
     new_variable,
     opened,
+    over,
     sorts_summed,
     zero,
 )
@@ -56,9 +57,6 @@ class Signs(Knowledge):
         """That a simplified expression is above 0, or at least 0."""
         relation = Relation(expr, ">" if strict else ">=")
         return self.evident(expr, strict=strict) or (self.show(relation) if self.plausible(relation) else None)
-
-    def best_sign(self, expr: Expr) -> Fact | None:
-        return self.sign(expr, strict=True) or self.sign(expr)
 
     def not_zero(self, expr: Expr) -> Fact | None:
         """That it or its negative is above 0."""
@@ -159,7 +157,7 @@ class Signs(Knowledge):
         for inverse in (y for y in x.args[0].atoms if y.name == INVERSE and len(x.bound) == 2):
             i, j = x.bound
             vector = multiplied(y.expr**k for y, k in x.args[0].ordered[0][0] if i in y.free and j not in y.free)
-            facts = self.given_fact("inverse-positive", A=inverse.args[0], x=array([i], vector))
+            facts = self.given_fact("inverse-positive", {"A": inverse.args[0], "x": array([i], vector)})
             return facts[0] if facts and facts[0].term == x.expr else None
         return None
 
@@ -174,7 +172,7 @@ class Signs(Knowledge):
 
     def term_of_sum(self, weak: Fact, i: Atom, index: Expr) -> Fact:
         """A sum of terms that are not negative is at least the one at this index."""
-        j = new_variable(i.sort, weak.term, index)  # type: ignore[arg-type]
+        j = new_variable(over(i), weak.term, index)
         others = self.law(lambda a, b: Relation(a * (1 - zero(b))), self.instance(weak, {i: j.expr}), j.expr - index)
         return self.book.apply("summed", others, j.expr)
 
@@ -184,7 +182,7 @@ class Signs(Knowledge):
         if not (top and top.kind == "argmax" and top.args[0].atom and top.args[0].atom.name == x.name):
             return None
         bounded = self.simple(self.book.apply("summed", self.meanings(top)[-1], top.bound[0].expr))
-        count = self.evident(size(top.sort), strict=True)  # type: ignore[arg-type]
+        count = self.evident(size(over(top)), strict=True)
         return count and self.by_algebra(Relation(x.expr, ">"), [count, bounded])
 
     def nearby(self, expr: Expr, facts: list[Fact] | None = None, *, everything: bool = False) -> list[Fact]:

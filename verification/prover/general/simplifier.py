@@ -81,7 +81,7 @@ class Simplifier(Rewriting):
         if last.sort == ROUNDS or last == 1:
             yield next(fact for fact in self.meanings(x) if fact.sign == "==")
         elif last == HORIZON - 1 and x.kind == "total":
-            yield self.book.added((self.meanings(with_args(x, [body, HORIZON]).atom)[0], -ONE))  # type: ignore[arg-type]
+            yield self.book.added((self.meanings(with_args(x, [body, HORIZON]).atoms[0])[0], -ONE))
 
     def _count(self, k: int) -> Fact:
         """The total of 1 is the number of rounds."""
@@ -125,13 +125,18 @@ class Simplifier(Rewriting):
             if is_a(term.atom, "zero") and (weak := self.evident(term.atoms[0].args[0])):
                 self.learn(self.by_algebra(Relation(weak.term, ">"), [weak, fact]))
             self._solve(fact)
-        for x in (x for x in term.atoms if x.kind == "sum" and len(x.bound) == 1 and fact.sign != ">"):
-            # A bound on a sum of terms that are not negative is one on each, as for a norm or a law.
-            c = coefficient(term, x).exact
-            if c and (c < 0 or fact.sign == "==") and all(map(is_parameter, (term - x.expr * c).atoms)):
-                if (weak := self.evident(x.args[0])) and term - x.expr * c != 0:
-                    others = self.term_of_sum(weak, x.bound[0], x.bound[0].expr)
-                    self.learn(self.book.added(others, (fact, ONE * (-1 / c))))
+        if fact.sign != ">":
+            self._bound_each_term(fact)
+
+    def _bound_each_term(self, fact: Fact) -> None:
+        """A bound on a sum of terms that are not negative is one on each, as for a norm or a law."""
+        for x in (x for x in fact.term.atoms if x.kind == "sum" and len(x.bound) == 1):
+            c = coefficient(fact.term, x).exact or 0
+            bound = fact.term - x.expr * c
+            is_above = c < 0 or (c > 0 and fact.sign == "==")
+            if is_above and bound != 0 and all(map(is_parameter, bound.atoms)) and (weak := self.evident(x.args[0])):
+                others = self.term_of_sum(weak, x.bound[0], x.bound[0].expr)
+                self.learn(self.book.added(others, (fact, ONE * (-1 / c))))
 
     def _solve(self, fact: Fact) -> None:
         """Use an equation to do without one of its atoms, or to learn that each of its parts is 0."""

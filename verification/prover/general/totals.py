@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from regretcheck.verification.prover.kernel.expressions import (
     NOW,
     ONE,
-    ROUNDS,
     Atom,
     Expr,
-    fresh,
+    as_images,
+    renamed,
     substituted,
     summed,
     total,
@@ -17,14 +17,14 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Fact
 from .geometry import atoms_in
-from .shapes import AFTER, BEFORE, HORIZON, new_variable
+from .shapes import AFTER, BEFORE, HORIZON
 from .simplifier import Simplifier
 
 MAX_EXCHANGED = 2  # indices. That is enough for a norm or a quadratic form
 
 
 def by_change(known: Simplifier, invariant: Relation, start: Fact, change: Fact, k: int = 0, first: int = 1) -> Fact:
-    """From its start, and the fact that a round does not lower it. `k` picks the conclusion: after the round, or before."""
+    """From its start, and the fact that no round lowers it. It is after round t if `k` is 0, and else before."""
     step = known.book.added(known.book.apply("assumption", invariant), change)
     return known.book.apply("induction", first, [invariant], [start], [step], k)
 
@@ -48,9 +48,9 @@ def _exchanged(x: Atom, last: Expr) -> Expr | None:
     body, (s,) = ONE, x.bound
     for y, k in x.args[0].ordered[0][0]:
         for _ in range(k):
-            new = list(fresh((i.sort for i in y.bound), [*x.free, *indices])) if y.kind == "sum" else []  # type: ignore[misc]
-            body *= substituted(y.args[0], {i: j.expr for i, j in zip(y.bound, new, strict=True)}) if new else y.expr
-            indices += new
+            new = renamed(y.bound, [*x.free, *indices]) if y.kind == "sum" else {}
+            body *= substituted(y.args[0], as_images(new)) if new else y.expr
+            indices += new.values()
     return summed(indices, total(s, body, last)) if 0 < len(indices) <= MAX_EXCHANGED else None
 
 
@@ -60,7 +60,6 @@ def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
     everything = {y: None for x in atoms for y in x.expr.all_atoms if y.kind == "total" and y.args[1] == HORIZON}
     if not everything:
         return
-    s = new_variable(ROUNDS, *exprs)
     names = {y.name for x in everything for y in x.expr.all_atoms if y.kind == "value"}
     found = []
     for fact in known.facts:

@@ -28,10 +28,13 @@ from .shapes import (
     functions,
     inv,
     is_a,
+    leaves,
     log,
     new_variable,
     opened,
+    over,
     places,
+    rewritten,
     vectors,
     zero,
 )
@@ -68,12 +71,13 @@ def _pairs(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[tuple[Mass, Mas
             yield old, new, product((x, n) for x, k in common if (n := k - dict(need).get(x, 0))) * rest
 
 
-def tangents(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
+def tangents(known: Simplifier, goal: Expr) -> Iterator[Fact]:
     """log b - log a <= b/a - 1."""
-    pairs = [(old.whole, new.whole) for old, new, _ in _pairs(known, exprs)]
-    logged = dict.fromkeys(x.args[0] for x in exprs[0].atoms if is_a(x, "log") and x.free)
+    pairs = [(old.whole, new.whole) for old, new, _ in _pairs(known, [goal])]
+    logged = dict.fromkeys(x.args[0] for x in goal.atoms if is_a(x, "log") and x.free)
     signs = [fact for arg in logged if (fact := known.sign(arg, strict=True))]
-    pairs += [] if pairs or len(signs) != 2 else permutations(signs)  # type: ignore[arg-type]
+    if not pairs and len(signs) == 2:
+        pairs = [(signs[0], signs[1]), (signs[1], signs[0])]
     for a, b in pairs:
         yield known.simple(
             known.law(lambda a, b: Relation(b * inv(a) - 1 - log(b) + log(a)), a, b).named("log x <= x - 1")
@@ -81,6 +85,7 @@ def tangents(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
 
 
 def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
+    exprs = exprs[:1]  # what the other facts bring in is not to be bounded
     found = masses(known, exprs)
     for mass in found:
         yield from _one_term(known, mass, exprs[0])
@@ -94,7 +99,7 @@ def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
 
 
 def _one_term(known: Simplifier, mass: Mass, goal: Expr) -> Iterator[Fact]:
-    for index in places(goal).get(mass.i.sort, ()) if mass.whole.term != 1 else ():  # type: ignore[arg-type]
+    for index in places(goal).get(over(mass.i), ()) if mass.whole.term != 1 else ():
         if term := known.sign(known.simplified(substituted(mass.term.term, {mass.i: index})), strict=True):
             others = known.simple(known.term_of_sum(mass.term, mass.i, index))
             rises = known.law(lambda a, b: Relation(log(a + b) - log(a)), term, others)
@@ -114,7 +119,8 @@ def _gibbs(known: Simplifier, mass: Mass, law: Fact) -> Fact:
 
 def ranges(known: Simplifier, x: Atom, i: Atom, goal: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Bounds on an entry that are the same at each i."""
-    lows, highs = [], []
+    lows: list[Expr] = []
+    highs: list[Expr] = []
     for fact in known.stated(goal + x.expr * i.expr):
         slope, curve = coefficient(fact.term, x).exact, fact.term.terms.get(frozenset({(x, 2)}))
         if slope and i not in (rest := (fact.term - x.expr * slope) * (1 / abs(slope))).free:
@@ -134,7 +140,7 @@ def _hoeffding(known: Simplifier, old: Mass, ratio: Expr, goal: Expr) -> Iterato
             ends = slope * low, slope * high
             a, b = (known.simplified(function(name, *ends)) for name in ("min", "max"))
             arrays = {"m": array([i], old.term.term), "x": array([i], exponent), "a": a, "b": b}
-            yield from map(known.simple, known.given_fact("hoeffding-weighted", **arrays)[:1])
+            yield from map(known.simple, known.given_fact("hoeffding-weighted", arrays)[:1])
 
 
 def derivative(expr: Expr, x: Atom) -> Expr:
@@ -152,8 +158,6 @@ def derivative(expr: Expr, x: Atom) -> Expr:
 
 def _jensen(known: Simplifier, old: Mass, new: Mass, ratio: Expr, exprs: Sequence[Expr]) -> Iterator[Fact]:
     """The ratio is a concave function of one entry, whose mean under the old weights occurs too."""
-    from .shapes import leaves, rewritten
-
     i, book = old.i, known.book
     entries = [x for x in leaves(ratio) if i in x.free]
     if len(entries) != 1 or summed([i], old.term.term * entries[0].expr).atom not in leaves(exprs[0]):
@@ -194,4 +198,4 @@ def _power_means(known: Simplifier, a: Mass, b: Mass) -> Iterator[Fact]:
         rests.append(product((x, k) for x, k in common if mass.i in x.free) * rest)
     if rests[0] == rests[1] and rests[0] != 0:
         arrays = {"m": array([a.i], ONE), "x": array([a.i], rests[0]), "r": rates[0], "s": rates[1]}
-        yield from map(known.simple, known.given_fact("power-means", **arrays)[:1])
+        yield from map(known.simple, known.given_fact("power-means", arrays)[:1])
