@@ -205,5 +205,5 @@ def test_progress_shows_on_a_terminal(tmp_path):
     terminal, line = pty.openpty()
     command = [sys.executable, "-m", "regretcheck", "check", "ew-regret", "--budget", "1", "--json"]
     ran = subprocess.run(command, stdout=subprocess.PIPE, stderr=line, cwd=tmp_path, env=os.environ | {"TERM": "xterm"})
-    assert json.loads(ran.stdout)["results"][0]["verdict"] == "survived"
+    assert json.loads(ran.stdout)["results"][0]["verdict"] == "proved"
     assert b"ew-regret" in os.read(terminal, 4096)

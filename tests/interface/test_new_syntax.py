@@ -65,7 +65,7 @@ def test_pytest_checks_it_too_and_leaves_other_modules_lazy(write):
 @pytest.mark.parametrize(
     ("steps", "said"),
     [
-        ("def step(w, g):\n    return w - g/10", "survived"),
+        ("def step(w, g):\n    return w - g/10", "proved"),
         ("seen = []\ndef step(w, g):\n    seen.append(1)\n    return w - g/len(seen)", "'seen'"),
     ],
 )

@@ -102,7 +102,7 @@ def test_the_page_in_a_browser(results, tmp_path):
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
     seen = json.loads(unescape(re.search(r"<body.*?>(.*)</body>", dom, re.DOTALL)[1]))
     assert seen["title"] == "regretcheck report"
-    assert seen["counts"] == "1 refuted 1 survived 1 undecided 1 not as declared"
+    assert seen["counts"] == "1 refuted 1 proved 1 undecided 1 not as declared"
     assert len(seen["images"]) >= 4 and all(seen["images"]) and seen["links"] == [True] * 3
     assert seen["stacked"] and not seen["overflows"]
     assert [text[:13] for text in seen["failing"]] == ["=1+1 <script>"]

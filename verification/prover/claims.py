@@ -1,16 +1,14 @@
 """Proving a claim: at each of a few sizes by running it on symbols, or for every size and horizon at once."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.bounds.domains import Size
 from regretcheck.bounds.formula import Relation
-from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import MICROSECOND, Budget, Exhausted
 from regretcheck.verification.certifier.certify import certify

@@ -82,9 +82,9 @@ def _source(fact: Fact) -> str:
         return SOURCES["given"]
     own = {x.name for x in fact.term.all_atoms if x.kind in ("value", "symmetric") and x.args}
     for one in _below([fact]):
-        if (one.sign == "==") == (fact.sign == "==") and any(x.name in own for x in one.term.all_atoms):
-            if one.why not in STAGES or one.rule in SOURCES:
-                return SOURCES[one.rule] if one.why in STAGES else one.why.strip()
+        alike = (one.sign == "==") == (fact.sign == "==") and any(x.name in own for x in one.term.all_atoms)
+        if alike and (one.why not in STAGES or one.rule in SOURCES):
+            return SOURCES[one.rule] if one.why in STAGES else one.why.strip()
     return ALGEBRA
 
 

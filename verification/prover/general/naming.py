@@ -147,8 +147,8 @@ class Names:
     def _instance(self, name: Name, time: Expr, indices: tuple[Expr, ...]) -> _Instance | None:
         if (key := (name, time, indices)) not in self._instances:
             meaning = tidied(substituted(name.meaning, {NOW: time} | dict(zip(name.indices, indices, strict=True))))
-            lead = max(monomials(meaning), key=weight) if meaning.atoms else None
-            self._instances[key] = lead and _Instance(name.at(time, indices), meaning, next(iter(lead.terms)))
+            lead = next(iter(max(monomials(meaning), key=weight).terms)) if meaning.atoms else None
+            self._instances[key] = _Instance(name.at(time, indices), meaning, lead) if lead else None
         return self._instances[key]
 
     def _by_rates(self, expr: Expr) -> Expr:
@@ -210,7 +210,7 @@ def _with_name(expr: Expr, instance: _Instance) -> Iterator[Expr]:
         yield from [symbol] * (expr == meaning)
         return
     if meaning.atom in expr.atoms:
-        yield replaced(expr, {meaning.atom: symbol})  # type: ignore[dict-item]
+        yield replaced(expr, {meaning.atom: symbol})
         return
     for row, c in expr.ordered:
         powers = dict(row)

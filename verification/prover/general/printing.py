@@ -78,6 +78,14 @@ def _length(terms: Sequence[Term]) -> int:
     return sum(len(term.size.text) + len(" + ") for term in terms)
 
 
+def _needs_brackets(atom: Math, power: int) -> bool:
+    """As x' A x does under a line, and |x|^2 under a power."""
+    outside = atom.text
+    while (less := re.sub(r"\([^()]*\)|\[[^][]*\]|<[^<>]*>|\|[^|]*\|", "", outside)) != outside:
+        outside = less
+    return (power != 1 and " " in outside) or (abs(power) > 1 and ("^" in outside or outside.startswith("sum_")))
+
+
 def _factored(expr: Expr) -> tuple[fmpq, Powers]:
     """What is divided by has a negative power."""
     divisors: dict[Expr, int] = {}
@@ -181,7 +189,7 @@ class Printer:
         if len(ranges := set(map(_range, rows))) == 1 and ranges != {None}:
             return [self._merged(rows, scope)]
         constant, found = _factored(expr)
-        if len(rows) > 1 and (len(ranges) > 1 or all(k == 1 for _, k in found) and len(found) == 1):
+        if len(rows) > 1 and (len(ranges) > 1 or (all(k == 1 for _, k in found) and len(found) == 1)):
             return None
         if any(len(p.terms) > 1 and any(x.kind == "sum" for x in p.atoms) for p, k in found if k > 0):
             return None
@@ -224,11 +232,12 @@ class Printer:
         """An entry of a symmetric matrix times a vector."""
         for matrix, vector in permutations(pair):
             rows = [j for j in matrix.free if j is not i and j.sort != ROUNDS]
-            if matrix.atom and matrix.atom.kind == "symmetric" and vector.atom and len(rows) == 1:
-                if {j.atom for j in matrix.atom.args[-2:]} == {i, *rows} and rows[0] not in vector.free:
-                    left = self.atom(matrix.atom, scope._replace(entry=(rows[0], i)))
-                    right = self.atom(vector.atom, scope._replace(entry=(i,)))
-                    return filled("(# #)[#]", r"(#\, #)(#)", left, right, self.atom(rows[0], scope))
+            if not (matrix.atom and matrix.atom.kind == "symmetric" and vector.atom and len(rows) == 1):
+                continue
+            if {j.atom for j in matrix.atom.args[-2:]} == {i, *rows} and rows[0] not in vector.free:
+                left = self.atom(matrix.atom, scope._replace(entry=(rows[0], i)))
+                right = self.atom(vector.atom, scope._replace(entry=(i,)))
+                return filled("(# #)[#]", r"(#\, #)(#)", left, right, self.atom(rows[0], scope))
         return None
 
     def _total(self, how: str, body: Powers, s: Atom, last: Expr, scope: Scope) -> Term:
@@ -261,9 +270,7 @@ class Printer:
         for p, k in sorted(powers, key=lambda x: (place(x), self._place(x[0]), x[0].digest)):
             turned, base = Term(False, self.atom(p.atom, scope)) if p.atom else self._upright(p, scope)
             negative ^= turned and k % 2 == 1
-            if not (p.atom or (bare and powers == [(p, 1)])) or (
-                abs(k) > 1 and " " in re.sub(r"\(.*\)|\[.*\]", "", base.text)
-            ):
+            if _needs_brackets(base, k) if p.atom else not (bare and powers == [(p, 1)]):
                 base = filled("(#)", "(#)", base)
             (above if k > 0 else below).append(filled("#^#", "{#}^{#}", base, plain(abs(k))) if abs(k) > 1 else base)
         top = joined("*", r"\, ", [*above, *last] or [plain(1)])
