@@ -9,7 +9,7 @@ from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.formula import Relation as Stated
 from regretcheck.bounds.formula import relations
 from regretcheck.bounds.parser import renamed
-from regretcheck.bounds.quantities import Over, Play, Previous, State
+from regretcheck.bounds.quantities import Over, Play, Previous, State, mentions
 from regretcheck.verification.graph.domains import Comparison
 from regretcheck.verification.graph.entrywise import listed
 from regretcheck.verification.graph.nodes import Node, Untraceable
@@ -47,6 +47,7 @@ class Hints:
         self.claim, self.tracer = statement.claim, statement.tracer
         claim, tracer = self.claim, self.tracer
         self._nodes: dict[str, Node] = {}
+        self._regrets: set[str] = set()
         self._signs: dict[str, str] = {}
         self.own = {member.name for member in tracer.graph().inputs} & set(claim.reached())
         if claim.potential is not None:
@@ -56,7 +57,9 @@ class Hints:
         self._goal(THEOREM, claim.statement)
         for name, line in claim.steps.items():
             self._optional(partial(self._step, name, line))
-        if COMPARATOR in tracer.inputs and COMPARATOR not in self.own and BEST in claim.definitions:
+        best = claim.definitions.get(BEST)
+        self.chooses = COMPARATOR in tracer.inputs and COMPARATOR not in self.own
+        if self.chooses and best is not None and COMPARATOR not in mentions(best, claim.definitions):
             self._optional(lambda: self._nodes.update({BEST: tracer.nodes(BEST)}))
         self.plays = [name for name in claim.reached() if isinstance(claim.definitions[name], Play)]
         self.names = tracer.arrays(name for name in claim.reached(steps=True) if name in tracer.traced)
@@ -78,6 +81,7 @@ class Hints:
     def _goal(self, name: str, stated: Stated) -> None:
         """As it stands and against the comparator, each also with T as the number of rounds played."""
         versions = {name: stated}
+        self._regrets |= {name} if {"regret", "regret_u"} & set(stated.names) else set()
         if "regret" in stated.names and "regret_u" in self.claim.definitions:
             (versions[name + AGAINST],) = relations(renamed(str(stated), {"regret": "regret_u"}))
         for key, version in versions.items():
@@ -97,6 +101,9 @@ class Hints:
             raise GiveUp(f"{name} cannot be read on this run")
         small, large = (self.reader.program.named[f"{name} {side}"] for side in ("small", "large"))
         return [relation for relation, _ in compared(self.reader, Comparison(name, small, self._signs[name], large))]
+
+    def is_a_regret(self, name: str) -> bool:
+        return name in self._regrets
 
     def has(self, name: str) -> bool:
         return name in self._signs or name in self.reader.program.named
