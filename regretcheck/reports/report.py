@@ -237,6 +237,8 @@ def rows(result: Record) -> Rows:
         rows += [("long runs", approach(result.longest))] if result.longest else []
         rows += [("far out", approach(result.farthest))] if result.farthest else []
         rows += trends.rows(result.trends, "the ratio")
+    elif evidence and result.verdict == Verdict.PROVED:  # inputs and sides would read as a counterexample
+        rows += [("closest", approach(evidence)), remark]
     else:
         rows += [remark]
         rows += instance(claim, evidence) if evidence else []

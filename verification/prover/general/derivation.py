@@ -151,7 +151,8 @@ class _Outline:
     def _stages(self) -> Iterator[_Stage]:
         rounds = list(self._by_induction(self.induction)) if self.induction else []
         # The innermost fact of each name is the step as its author wrote it.
-        for fact in reversed({fact.why: fact for fact in self.steps}.values()):
+        innermost = {fact.why: fact for fact in self.steps}
+        for fact in filter(None, (innermost.get(f"step {name}") for name in self.claim.steps)):
             below = _below(fact.premises(), self.steps)
             if not any(hasattr(x, "balance") for x in below):
                 yield _Stage(fact.why, fact.relation, self._used(fact.premises()))
