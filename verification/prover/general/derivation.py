@@ -82,9 +82,9 @@ def _source(fact: Fact) -> str:
         return SOURCES["given"]
     own = {x.name for x in fact.term.all_atoms if x.kind in ("value", "symmetric") and x.args}
     for one in _below([fact]):
-        if (one.sign == "==") == (fact.sign == "==") and any(x.name in own for x in one.term.all_atoms):
-            if one.why not in STAGES or one.rule in SOURCES:
-                return SOURCES[one.rule] if one.why in STAGES else one.why.strip()
+        alike = (one.sign == "==") == (fact.sign == "==") and any(x.name in own for x in one.term.all_atoms)
+        if alike and (one.why not in STAGES or one.rule in SOURCES):
+            return SOURCES[one.rule] if one.why in STAGES else one.why.strip()
     return ALGEBRA
 
 
@@ -151,7 +151,8 @@ class _Outline:
     def _stages(self) -> Iterator[_Stage]:
         rounds = list(self._by_induction(self.induction)) if self.induction else []
         # The innermost fact of each name is the step as its author wrote it.
-        for fact in reversed({fact.why: fact for fact in self.steps}.values()):
+        innermost = {fact.why: fact for fact in self.steps}
+        for fact in filter(None, (innermost.get(f"step {name}") for name in self.claim.steps)):
             below = _below(fact.premises(), self.steps)
             if not any(x.potential is not None for x in below):
                 yield _Stage(fact.why, fact.relation, self._used(fact.premises()))
