@@ -7,6 +7,7 @@ from pathlib import Path
 from regretcheck import Claim, load
 from regretcheck.bounds.domains import Domain, Size
 from regretcheck.bounds.formula import Formula, formula
+from regretcheck.bounds.library import LIBRARY
 from regretcheck.bounds.quantities import EachRound
 from regretcheck.reports import report
 
@@ -18,9 +19,11 @@ INTRODUCTION = """\
 `regretcheck show ID` prints it as text. A statement with per-round names is claimed in every round, and one with
 arrays in every entry. [What the lectures get wrong](lectures.md) discusses the errata of two of the sources.
 
-`python docs/generate_catalogue.py` writes this page from `bounds/catalogue/`.
+`check` proves {proved} of the true claims, for every horizon and dimension. Another {given} are the facts that a proof may take as
+[given](kernel.md#given-facts). `python docs/generate_catalogue.py` writes this page from `bounds/catalogue/`, and from the
+list in `proved.txt`, which a test holds to the prover.
 
-| id | declared | what it is |
+| id | status | what it is |
 |---|---|---|
 """
 
@@ -58,6 +61,7 @@ def entry(claim: Claim, ids: set[str]) -> Iterator[str]:
         ],
         "Searched only where": [math(part.latex()) for chain in claim.searched.values() for part in chain],
         "Where": [definition(claim, name) for name in names if name not in picked],
+        "Invariants": [math(part.latex()) for part in claim.invariants],
         "Source": [text(claim.source)],
     }
     yield from (f"- **{label}:** {'; '.join(items)}" for label, items in rows.items() if items)
@@ -71,9 +75,13 @@ def entry(claim: Claim, ids: set[str]) -> Iterator[str]:
 def page() -> str:
     claims = load()
     ids, false = {claim.id for claim in claims}, [claim for claim in claims if claim.expected == "refuted"]
-    index = [f"| {link(c.id)} | {'**false**' if c in false else 'true'} | {text(c.title)} |" for c in claims]
+    proved = PAGE.with_name("proved.txt").read_text("utf-8").split()
+    status = dict.fromkeys(proved, "proved") | dict.fromkeys(LIBRARY, "given") | {c.id: "**false**" for c in false}
+    index = [f"| {link(c.id)} | {status.get(c.id, 'true')} | {text(c.title)} |" for c in claims]
     entries = [line for claim in claims for line in entry(claim, ids)]
-    return INTRODUCTION.format(total=len(claims), false=len(false)) + "\n".join([*index, "", *entries])
+    return INTRODUCTION.format(total=len(claims), false=len(false), proved=len(proved), given=len(LIBRARY)) + "\n".join(
+        [*index, "", *entries]
+    )
 
 
 if __name__ == "__main__":

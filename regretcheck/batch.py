@@ -9,7 +9,7 @@ from typing import Any
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.usage import check_usage
-from regretcheck.calls.checking import check
+from regretcheck.calls.checking import check, with_steps
 from regretcheck.calls.results import Result
 from regretcheck.claims import targets
 from regretcheck.data import certificates
@@ -143,4 +143,4 @@ class _Tally:
     def result(self, out: certificates.Out) -> Result:
         """Certificates are written here and not by the workers, which may be on other machines."""
         theorem, *steps = (certificates.saved(self.merged(line), out) for line in self.lines)
-        return replace(theorem, steps=tuple(steps), seconds=theorem.seconds + sum(step.seconds for step in steps))
+        return with_steps(theorem, steps)

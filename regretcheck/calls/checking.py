@@ -11,7 +11,7 @@ from regretcheck.bounds.errors import InputError
 from regretcheck.bounds.usage import check_usage
 from regretcheck.claims import targets
 from regretcheck.data import certificates
-from regretcheck.verification.deciding.proving import search_then_prove
+from regretcheck.verification.deciding.proving import search_then_prove, sum_of_steps
 from regretcheck.verification.deciding.repairs import repairs
 from regretcheck.verification.exclusive import exclusively
 from regretcheck.verification.prover.saved import SavedProof
@@ -43,7 +43,7 @@ def check(
         effort: "quick", "default" or "thorough".
         budget: search for so many seconds instead.
         out: a folder for the certificate of a refutation or a proof. By default none is written.
-        steps: attack each step of the proof too.
+        steps: attack each step of the proof too, and ask whether they add up.
         shrink: if false, return the first counterexample that is certified.
         repair: if the claim is false or heading for that, look for the smallest changes that survive.
         known: inputs to try before any search, such as earlier counterexamples; and saved proofs, to try after it.
@@ -65,8 +65,14 @@ def check(
         result = with_repairs(result, seed=seed, effort=effort, budget=budget, progress=progress)
     if not steps:
         return result
-    lines = tuple(checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps)
-    return replace(result, steps=lines, seconds=result.seconds + sum(line.seconds for line in lines))
+    return with_steps(result, [checked(result.claim.step(name), result.counterexamples) for name in result.claim.steps])
+
+
+def with_steps(result: Result, steps: Sequence[Result]) -> Result:
+    started = time.monotonic()
+    total = sum_of_steps(result.claim, steps)
+    seconds = result.seconds + sum(step.seconds for step in steps) + time.monotonic() - started
+    return replace(result, steps=tuple(steps), total=total, seconds=seconds)
 
 
 def with_repairs(result: Result, **options: Any) -> Result:

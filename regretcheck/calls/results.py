@@ -1,6 +1,6 @@
 """The one object that every command returns."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -77,5 +77,6 @@ class Result(Record):
             "searched": {"runs": self.searched.runs, "sizes": self.searched.sizes, "caps": list(self.searched.caps)},
             "steps": [step.to_json() for step in self.steps],
             "failed_step": None if self.failed_step is None else self.failed_step.claim.id,
+            "total": self.total and asdict(self.total),
             "seconds": round(self.seconds, 3),
         }

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.deciding.trajectory import Trajectory, follow
 from regretcheck.verification.graph.nodes import Untraceable
-from regretcheck.verification.outcome import Evidence, Outcome
+from regretcheck.verification.outcome import Evidence, Outcome, Total
 from regretcheck.verification.status import Verdict
 
 PLOTTED = 300  # rounds
@@ -19,6 +19,7 @@ class Record(Outcome):
 
     certificate: Path | None = None
     steps: tuple[Self, ...] = ()
+    total: Total | None = None  # whether the steps add up, if that was asked
     read_from: tuple[Path, ...] = ()  # files of data, which no report may replace
     derives_in_full: ClassVar[bool] = False  # whether its report prints a long derivation too
 
@@ -26,6 +27,11 @@ class Record(Outcome):
     def failed_step(self) -> Self | None:
         """The first step of the proof that was refuted."""
         return next((step for step in self.steps if step.verdict == Verdict.REFUTED), None)
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether each step holds, and the theorem does not follow from them."""
+        return self.total is not None and self.total.follows is False
 
     @property
     def ok(self) -> bool:

@@ -152,6 +152,7 @@ def headline(result: Record) -> str:
     declared_false = result.claim.expected == "refuted"
     remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
     remark += "" if result.failed_step is None or result.verdict == Verdict.REFUTED else ", but its proof is broken"
+    remark += ", but its proof has a gap" if result.has_gap and result.verdict != Verdict.REFUTED else ""
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
@@ -269,8 +270,24 @@ def _repairs(result: Record) -> str:
 
 
 def result(result: Record) -> str:
-    text = block(headline(result), [*rows(result), *derivations.rows(result), ("steps", _steps(result))])
+    text = block(
+        headline(result),
+        [*rows(result), *derivations.rows(result), ("steps", _steps(result)), ("in sum", total(result))],
+    )
     return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
+
+
+def total(result: Record) -> str:
+    """Whether the steps add up."""
+    if (found := result.total) is None:
+        return ""
+    if found.follows:
+        return "the theorem follows from these lines"
+    if found.follows is None:
+        return f"not settled: {found.reason}" + (
+            f". They would give the theorem with\n{found.missing}" * bool(found.missing)
+        )
+    return f"the theorem does not follow from these lines. It would with\n{found.missing}"
 
 
 def _steps(result: Record) -> str:

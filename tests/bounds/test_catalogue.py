@@ -12,14 +12,18 @@ import pytest
 from regretcheck import check
 from regretcheck.bounds import catalogue
 from regretcheck.bounds.collecting import named_claims
+from regretcheck.verification.deciding.proving import CHECK_WORK
 
 CLAIMS = catalogue.claims()
+PROVED = (Path(__file__).parents[2] / "docs" / "proved.txt").read_text("utf-8").split()
 
 
 @pytest.mark.parametrize("id", CLAIMS)
-def test_comes_out_as_declared(id):
+def test_comes_out_as_declared(id, monkeypatch):
+    if id in PROVED:  # a quick search, and then the attempt at proof of a default check
+        monkeypatch.setitem(CHECK_WORK, "quick", CHECK_WORK["default"])
     result = check(id, effort="default" if CLAIMS[id].expected == "refuted" else "quick")
-    assert result.ok, str(result)
+    assert result.ok and (result.verdict == "proved" or id not in PROVED), str(result)
 
 
 @pytest.mark.parametrize("id", CLAIMS)

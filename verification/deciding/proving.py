@@ -10,7 +10,7 @@ from regretcheck.bounds.quantities import OfLearner
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import Budget, Progress, checked_seconds
 from regretcheck.verification.exclusive import exclusively
-from regretcheck.verification.outcome import Outcome
+from regretcheck.verification.outcome import Outcome, Total
 from regretcheck.verification.prover import claims
 from regretcheck.verification.prover.saved import SavedProof, first_that_stands
 from regretcheck.verification.status import Status, Verdict
@@ -22,6 +22,7 @@ from .rates import decide_rate
 PROOF_WORK = 12.0  # seconds of counted work
 CHECK_WORK = {"quick": 0.5, "default": 4.0, "thorough": PROOF_WORK}  # for the attempt inside a check
 SEARCH_SHARE = 0.2  # of a user's budget, for the search that follows when nothing is settled
+_IDLE = (Status.STRAYED, Status.INFEASIBLE)
 
 
 @exclusively()
@@ -48,6 +49,17 @@ def search_then_prove(
 
 
 @exclusively()
+def sum_of_steps(claim: Claim, steps: Sequence[Outcome]) -> Total | None:
+    """Whether the lines of its proof add up. That is asked only if each of them holds."""
+    hold = all(step.verdict in (Verdict.SURVIVED, Verdict.PROVED) for step in steps)
+    if not (steps and hold) or boxed_plays(claim) or claim.is_rate():
+        return None
+    from regretcheck.verification.prover.general.gaps import add_up  # here, because SciPy is slow to load
+
+    return add_up(claim, Budget(CHECK_WORK["default"]), seed=0)
+
+
+@exclusively()
 def prove_then_search(claim: Claim, *, seed: int, budget: float | None) -> Outcome:
     started, argued = time.monotonic(), claim.potential is not None or bool(claim.invariants)
     if argued and "T" not in claim.reached():
@@ -62,10 +74,11 @@ def prove_then_search(claim: Claim, *, seed: int, budget: float | None) -> Outco
     outcome = claims.prove(claim, for_proof, seed)
     if outcome.verdict == Verdict.SURVIVED:
         outcome = _unproved(outcome, decide(claim, seed=seed, budget=for_search), argued=argued)
-    elif outcome.verdict == Verdict.PROVED and _has_a_domain_to_keep(claim):
-        # The statement may be true of a learner that plays where it must not, which only running it shows.
-        watched = decide(claim, seed=seed, budget=for_search)
-        if watched.evidence and watched.evidence.finding.status == Status.STRAYED:
+    elif outcome.verdict == Verdict.PROVED and claim.size_ranges():
+        # The statement may be true of a learner that plays where it must not, or of no run. Only a search shows that.
+        effort = "default" if _has_a_domain_to_keep(claim) else "quick"
+        watched = decide(claim, seed=seed, effort=effort, budget=for_search)
+        if watched.verdict == Verdict.UNDECIDED and (not watched.evidence or watched.evidence.finding.status in _IDLE):
             outcome = watched
     return replace(outcome, seconds=time.monotonic() - started)
 

@@ -100,10 +100,13 @@ class Attempt:
                         learnt = True
         return self.settled(known, goal, THEOREM) if learnt else None
 
+    def may_hold(self, known: Prover, goal: Relation) -> bool:
+        return known.plausible(goal)
+
     def settled(self, known: Prover, goal: Relation, name: str) -> Fact | None:
         """The line of this name, or a part of it."""
         is_argued = name == THEOREM and self.claim.potential is not None
-        if not is_argued and not known.plausible(goal):
+        if not is_argued and not self.may_hold(known, goal):
             return None
         simple = Relation(known.simplified(goal.term), goal.sign)
         if NOW in simple.term.free or not (_is_after_the_rounds(simple.term) or is_argued):

@@ -67,7 +67,7 @@ def of_matrix(known: Rewriting, x: Atom) -> Iterator[Fact]:
     """Equations for an entry of an inverse, or for a log-determinant."""
     update = _latest(x.args[0])
     facts = known.given_fact(_UPDATES[x.name], update) if update else _as_a_multiple_of_the_identity(known, x.args[0])
-    for fact in (one for fact in facts[:1] for one in known.instances(fact, places(x.expr))):
+    for fact in known.instances(facts[0], places(x.expr)) if facts else ():
         if (c := coefficient(fact.term, x).exact) and x not in (fact.term - x.expr * c).all_atoms:
             yield known.book.added((fact, ONE * (1 / c)))
 
