@@ -41,12 +41,9 @@ def proved(id):
     outcome, _ = attempt(claim, CHECK_WORK["default"])
     seconds = time.process_time() - started
     has_hints = claim.steps or claim.potential is not None or claim.invariants
-    bare = (
-        attempt(claim.replace(steps={}, potential=None, invariant=()), CHECK_WORK["default"])[0]
-        if has_hints
-        else outcome
-    )
-    return id, outcome.verdict == "proved", bare.verdict == "proved", seconds, outcome.reason
+    bare = claim.replace(steps={}, potential=None, invariant=())
+    unaided = attempt(bare, CHECK_WORK["default"])[0] if has_hints and outcome.verdict == "proved" else outcome
+    return id, outcome.verdict == "proved", unaided.verdict == "proved", seconds, outcome.reason
 
 
 def whole_catalogue():

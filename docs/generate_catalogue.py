@@ -19,9 +19,11 @@ INTRODUCTION = """\
 `regretcheck show ID` prints it as text. A statement with per-round names is claimed in every round, and one with
 arrays in every entry. [What the lectures get wrong](lectures.md) discusses the errata of two of the sources.
 
-`check` proves {proved} of the true claims, for every horizon and dimension. Another {given} are the facts that a proof may take as
-[given](kernel.md#given-facts). `python docs/generate_catalogue.py` writes this page from `bounds/catalogue/`, and from the
-list in `proved.txt`, which a test holds to the prover.
+`check` proves {proved} of the true claims, for every horizon and dimension. Another {given} are the facts that a proof
+may take as [given](kernel.md#given-facts).
+
+`python docs/generate_catalogue.py` writes this page from `bounds/catalogue/` and from the list in `proved.txt`, which a
+test holds to the prover.
 
 | id | status | what it is |
 |---|---|---|
@@ -79,9 +81,8 @@ def page() -> str:
     status = dict.fromkeys(proved, "proved") | dict.fromkeys(LIBRARY, "given") | {c.id: "**false**" for c in false}
     index = [f"| {link(c.id)} | {status.get(c.id, 'true')} | {text(c.title)} |" for c in claims]
     entries = [line for claim in claims for line in entry(claim, ids)]
-    return INTRODUCTION.format(total=len(claims), false=len(false), proved=len(proved), given=len(LIBRARY)) + "\n".join(
-        [*index, "", *entries]
-    )
+    counts = {"total": len(claims), "false": len(false), "proved": len(proved), "given": len(LIBRARY)}
+    return INTRODUCTION.format(**counts) + "\n".join([*index, "", *entries])
 
 
 if __name__ == "__main__":

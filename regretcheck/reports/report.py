@@ -284,9 +284,8 @@ def total(result: Record) -> str:
     if found.follows:
         return "the theorem follows from these lines"
     if found.follows is None:
-        return f"not settled: {found.reason}" + (
-            f". They would give the theorem with\n{found.missing}" * bool(found.missing)
-        )
+        lacking = f". They would give the theorem with\n{found.missing}" if found.missing else ""
+        return f"not settled: {found.reason}{lacking}"
     return f"the theorem does not follow from these lines. It would with\n{found.missing}"
 
 

@@ -2,15 +2,15 @@
 
 from fractions import Fraction
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 from regretcheck import Claim, EachRound, InputError, Integers, Interval, Reals, Size, State
-from regretcheck.bounds.formula import relations
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.deciding.examine import examine
-from regretcheck.verification.deciding.proving import Argument, by_induction
 from regretcheck.verification.prover import claims
+from regretcheck.verification.prover.general.knowledge import Knowledge
 from regretcheck.verification.witness import Witness
 
 from .blind import SECONDS, no_hunt
@@ -42,14 +42,12 @@ class FalseClaim(NamedTuple):
 
     def accepted(self):
         work = Budget(SECONDS)
-        with no_hunt():
-            if self.potential is None and not self.invariant:
-                return claims.prove(self.claim, work, partly=False).verdict == "proved"
+        with no_hunt(), patch.object(Knowledge, "plausible", lambda *_: True):
             try:
-                outcome = by_induction(self.claim, Argument(self.potential, relations(self.invariant)), work, 0)
+                claim = self.claim.argued(self.potential, self.invariant)
+                return claims.prove(claim, work, partly=False).verdict == "proved"
             except InputError:
                 return False
-            return outcome.verdict == "proved"
 
 
 class Vacuous(FalseClaim):
@@ -67,7 +65,6 @@ OBLIGATIONS = [
     Vacuous("x >= 0", REALS, {"x": 1}, assume=["x > 0", "exp(x) <= 1 + x + x^2/4"]),
 ]
 INDUCTION = [
-    Vacuous("a <= 1", {}, {"a": [1]}, assume="a > 2"),
     # The start, the step and the conclusion, each alone at fault.
     FalseClaim("sum(a) + 1 <= T", {}, {"a": [1]}),
     FalseClaim("sum(a) <= T/2", {}, {"a": [1]}),

@@ -27,7 +27,7 @@ from .tactics.settling import Settled, Values, settle, shortened
 
 MAX_INPUTS = 40
 PER_NODE = 30 * MICROSECOND  # for tracing
-# The most seconds of work that a check spends on a claim with no sizes, on an identity at small sizes, and on any other.
+# The most seconds of work that a check spends on a claim with no sizes, on an identity at small sizes, and on others.
 LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
 GENERAL_SHARE = 0.85  # of the work, for the attempt at every size
 

@@ -9,7 +9,6 @@ from regretcheck import (
     Box,
     Claim,
     EachRound,
-    InputError,
     Interval,
     Learner,
     OnlineLinear,
@@ -26,7 +25,7 @@ from regretcheck.verification.prover.claims import attempt
 
 
 def attempted(claim):
-    return attempt(claim, Outcome(claim, "survived"))
+    return attempt(claim, Outcome(claim, "survived"), 2)
 
 
 @pytest.mark.parametrize("name", ["log-ratio", "clip-weight", "square-expconcave"])
@@ -34,10 +33,9 @@ def test_lemmas_of_the_catalogue_are_proved(name):
     assert attempted(catalogue(name)).verdict == "proved"
 
 
-@pytest.mark.parametrize("name", ["ridge-loss-identity", "ridge-det-identity", "bayes-telescope"])
-def test_identities_are_proved_at_the_sizes_named_and_no_others(name):
-    outcome = attempted(catalogue(name))
-    assert outcome.verdict == "survived" and any("at T = 2" in text for text in outcome.proofs)
+def test_an_identity_that_needs_fixed_sizes_is_proved_at_those_named_and_no_others():
+    outcome = attempted(Claim("sum_i(v) == sum_i(x)", where={"x": Reals("d"), "v": lambda x: x[::-1]}))
+    assert outcome.verdict == "survived" and any("at d = 2" in text for text in outcome.proofs)
 
 
 def test_an_identity_that_is_barely_false_is_refuted():
@@ -116,9 +114,18 @@ def test_bayes_over_two_models_for_every_horizon():
     assert wrong.verdict == "undecided" and "invariant" in wrong.reason
 
 
-def test_a_potential_needs_fixed_dimensions():
-    with pytest.raises(InputError, match="--set d=1"):
-        prove(catalogue("ogd-regret"), potential=DISTANCE)
+def test_a_potential_on_code_that_needs_fixed_dimensions():
+    def stepwise(domain, start, eta):
+        return Learner(init=lambda: start, update=lambda w, g: jnp.stack([domain.project(x) for x in w - eta * g]))
+
+    setting = OnlineLinear(domain=Box("-D/2", "D/2"), gradients=Box("-G", "G"))
+    claim = DESCENT.replace("regret <= d*D^2/(2 eta) + d*eta G^2 T/2", setting=setting, learner=stepwise)
+    assert prove(claim.set(d=2), potential=DISTANCE, budget=20).verdict == "proved"
+    assert prove(claim, potential=DISTANCE, budget=2).verdict == "undecided"
+
+
+def test_hypotheses_that_no_run_meets_prove_nothing():
+    assert prove(Claim("a <= 1", where={"a": EachRound(Interval(0, 1))}, assume="a > 2")).verdict == "undecided"
 
 
 def test_an_invariant_on_an_empty_domain_proves_nothing():

@@ -142,7 +142,7 @@ class Knowledge:
             if (x.sort is not None or x.kind == "peak") and x.free <= expr.free:
                 general += [fact for fact in self.meanings(x) if fact.sign != "=="]
         instances = (one for fact in general for one in self.instances(fact, at))
-        # An equation that is used as a rule simplifies to nothing, but may still say something of a function's argument.
+        # An equation that is a rule simplifies to nothing, but may still say something of a function's argument.
         found = (one if one.term.atom and one.term.atom.kind == "function" else self.simple(one) for one in instances)
         return list({fact.relation: fact for fact in found if fact.term != 0 and _fits(fact.term, expr)}.values())
 
