@@ -28,7 +28,7 @@ class Adding:
         if not known.lines_only and self._gather(geometry.of_calls):
             named = [fact for fact in self.facts.values() if fact.why]
             yield lambda: Elimination(known, goal, named, _has_a_call).by_what_is_left()
-        self._gather(totals.candidates, _signs_of_parts, geometry.squares)
+        self._gather(_related, totals.candidates, _signs_of_parts, geometry.squares)
         yield from self._by_lemmas()
         if known.lines_only:
             return
@@ -69,7 +69,7 @@ def _has_a_call(x: Atom) -> bool:
 
 def _related(known: Simplifier, exprs: Sequence[Expr]) -> list[Fact]:
     """The known facts that share a part with the goal or with such a fact, and those on the parameters."""
-    stated, linked = known.stated(exprs[0]), set(leaves(exprs[0]))
+    stated, linked = known.stated(exprs[0]), {x for expr in exprs for x in leaves(expr)}
     for _ in range(LINKS):
         near = [fact for fact in stated if any(x in linked and not is_parameter(x) for x in leaves(fact.term))]
         linked.update(*(leaves(fact.term) for fact in near))
