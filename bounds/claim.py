@@ -109,11 +109,12 @@ class Claim:
     def replace(self, statement: Any = None, **fields: Any) -> Claim:
         """Another claim from this one's parts. `where` and `assume` add; the other fields replace.
 
-        The copy has no id, and is declared true unless `expected` says otherwise.
+        The copy has no id, and is declared true unless `expected` says otherwise. With another learner or setting, it
+        loses the potential and the invariants.
         """
         if wrong := fields.keys() - _FIELDS:
             raise unknown("field", min(wrong), _FIELDS)
-        new = copy.copy(self)
+        new, same_run = copy.copy(self), not fields.keys() & {"learner", "setting"}
         if isinstance(fields.get("learner"), BlackBox) and self.learner is not None and "setting" not in fields:
             fields["learner"] = fields["learner"].in_place_of(self.learner)
         new.statement = self.statement if statement is None else _statement(statement)
@@ -125,8 +126,8 @@ class Claim:
         new.hypotheses = self.hypotheses | _hypotheses(fields.pop("assume", ()))
         new.searched = _hypotheses(fields.pop("searched", self.searched))
         new.steps = _steps(fields.pop("steps", self.steps))
-        new.potential = _potential(fields.pop("potential", self.potential))
-        new.invariants = relations(fields.pop("invariant", self.invariants))
+        new.potential = _potential(fields.pop("potential", self.potential if same_run else None))
+        new.invariants = relations(fields.pop("invariant", self.invariants if same_run else ()))
         vars(new).update({"id": "", "expected": "holds", "repair": "", "origin": None, "changes": ()} | fields)
         new._validate()
         return new

@@ -64,7 +64,8 @@ class Adding:
 
 
 def _has_a_call(x: Atom) -> bool:
-    return x.kind != "function" and any(map(calls.is_call, x.expr.all_atoms))
+    """Whether it is a loss or has a projection. A subgradient is a vector like any other."""
+    return calls.is_call(x) or (x.kind != "function" and any(map(calls.is_projection, x.expr.all_atoms)))
 
 
 def _related(known: Simplifier, exprs: Sequence[Expr]) -> list[Fact]:

@@ -95,7 +95,9 @@ def _before_projection(point: Expr, i: Atom) -> Expr:
 
 def _own_weight(known: Prover, now: Expr, after: Expr, i: Atom) -> Expr:
     """One over twice the step size. A projection may have its own weights for the coordinates."""
-    step = _step_size(known, _before_projection(after, i) - now)
+    move = _before_projection(after, i) - now
+    gradients = [x for x in move.atoms if x.kind == "value" and {i, NOW} <= x.free and not is_state(x)]
+    step = _step_size(known, coefficient(move, gradients[0]) if len(gradients) == 1 else move)
     if after.atom and calls.is_projection(after.atom) and (call := calls.Projection(after.atom)).weighted:
         return call.at("H", i) * inv(2 * rewritten(step, lambda x: ONE if i in x.free else x.expr))
     return inv(2 * step)
