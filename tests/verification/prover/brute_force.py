@@ -5,7 +5,9 @@ from fractions import Fraction
 from itertools import product
 
 import numpy as np
+import pytest
 
+from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel import expressions, statements
 from regretcheck.verification.prover.kernel.reading import DEFINITE, INVERSE, LOGDET
 
@@ -27,6 +29,14 @@ def forget():
     """Empties the kernel's caches, which would hide from benchmarks/premises.py what it has changed."""
     for cached in (expressions._image, expressions._summed, statements.given_fact):
         cached.cache_clear()
+
+
+def refusal(step, *args):
+    """Why the kernel refuses it. A check that is missing must not pass for one because something fails later."""
+    with pytest.raises(Exception) as caught:
+        step(*args)
+    assert caught.errisinstance(GiveUp)
+    return str(caught.value)
 
 
 def _symmetric(A):

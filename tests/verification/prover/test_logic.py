@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 import pytest
-from brute_force import FUNCTIONS, World, forget
+from brute_force import FUNCTIONS, World, forget, refusal
 from flint import fmpq
 
 from regretcheck.bounds.claim import Claim
@@ -31,7 +31,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     variable,
 )
 from regretcheck.verification.prover.kernel.lemmas import Lemma
-from regretcheck.verification.prover.kernel.logic import Logic, Theorem, library_instance, meanings
+from regretcheck.verification.prover.kernel.logic import ON_THE_RUN, Logic, Theorem, library_instance, meanings
 from regretcheck.verification.prover.kernel.statements import KNOWN, Relation, Statement
 
 I, J, K, S = variable("d", 1), variable("d", 2), variable(2, 1), variable("T", 1)
@@ -112,7 +112,7 @@ def test_normal_forms_keep_values(seed):
 
 def test_an_array_that_is_put_for_a_name_keeps_its_variables():
     w, v = world(), lambda index: value("v", index)
-    expr = summed([I], v(i) * f(i, j)) + value("v", j, j, symmetric=True) * 0 + v(j)
+    expr = summed([I], v(i) * f(i, j)) + v(j)
     found = substituted(expr, {}, {"v": array([J], f(j, i))})
     for at in w.places([I, J]):
         F = w.names["f"]
@@ -136,8 +136,13 @@ def test_expressions_have_limits():
     wide = expressions.added(value(str(n)) for n in range(150))
     with pytest.raises(GiveUp, match="too large"):
         wide * wide
-    with pytest.raises(GiveUp, match="only an array"):
-        expressions.entry(summed([I], f(i)), j)
+    assert "only an array" in refusal(expressions.entry, summed([I], f(i)), j)
+
+
+def test_a_name_of_the_claim_is_no_function_of_the_same_name():
+    assert summed([I], value("zero", i - j)).atom.kind == "sum"
+    assert value("positive") ** 2 != value("positive")
+    assert substituted(function("exp", x) + size("x"), {}, {"exp": y, "x": y}) == function("exp", y) + size("x")
 
 
 ATOMS = [(size("d"), 1), (x, 0), (t, 2), (k, 2), (value("n", j, sort="d"), 2), (binder("argmax", [I], f(i, j)), 3)]
@@ -225,6 +230,10 @@ SOUND = [
         ),
         fact(y),
     ),
+    (
+        lambda L: L.library("logdet-identity", [("d", "d")], [("c", x)], [fact(x, ">", y)], 1).assumed,
+        {Relation(y)},
+    ),
     (lambda L: induction(L, which=1), fact(f(t))),
     (lambda L: induction(L, 2, fact(f(2 * ONE), ">=", x), fact(f(t + 1), ">=", y), -1), fact(f(t + 1), ">=", x, y)),
 ]
@@ -233,6 +242,11 @@ SOUND = [
 @pytest.mark.parametrize(("step", "theorem"), SOUND)
 def test_a_rule_gives_its_theorem_with_all_that_was_assumed(step, theorem):
     assert step(Logic(STATEMENT())) == theorem
+
+
+def test_an_invariant_that_starts_after_round_1_is_not_known_before_it():
+    with pytest.raises(IndexError):
+        induction(Logic(STATEMENT()), 2, which=1)
 
 
 def twice(logic):
@@ -265,6 +279,10 @@ UNSOUND = [
     (lambda L: L.arithmetic(LEMMA, [], [fact(y, ">")]), "a premise differs"),
     (lambda L: by_cases(L, f(i), fact(y), fact(y)), "differ between the indices"),
     (lambda L: by_cases(L, x, fact(y), fact(x)), "a premise differs"),
+    (
+        lambda L: L.library("box-lower", [("d", "d")], [("v", vector), ("lower", vector), ("upper", vector)], [], 0),
+        "shape",
+    ),
     (lambda L: induction(L, 3), "starts before"),
     (lambda L: induction(L, start=fact(f(2 * ONE))), "a premise differs"),
     (lambda L: induction(L, step=fact(f(t))), "a premise differs"),
@@ -285,20 +303,40 @@ UNSOUND = [
 
 @pytest.mark.parametrize(("step", "why"), UNSOUND)
 def test_an_unsound_step_is_rejected(step, why):
-    with pytest.raises(GiveUp, match=why):
-        step(Logic(STATEMENT()))
+    assert why in refusal(step, Logic(STATEMENT()))
 
 
-def test_a_given_fact_keeps_its_variables_apart_from_those_of_its_arrays():
+def test_a_given_fact_needs_its_hypotheses_and_keeps_its_variables_apart():
     arrays = [("m", array([J], f(j, i))), ("x", vector), ("a", x), ("b", y)]
     premises, _ = library_instance("hoeffding-weighted", [("d", "d")], arrays)
     assert Relation(f(j, i)) in premises
+    assert Relation(summed([J], f(j, i)), ">") in premises
 
 
 def test_a_given_fact_needs_all_its_premises_to_be_defined():
     arrays = [("v", vector), ("u", vector), ("r", x)]
     premises, _ = library_instance("ball-angle", [("d", "d")], arrays)
     assert Relation(function("positive", -summed([I], f(i) ** 2)), "==") in premises
+
+
+def test_a_given_fact_on_a_matrix_needs_it_symmetric_and_definite():
+    arrays = [("A", array([I, J], f(i, j))), ("x", vector)]
+    premises, _ = library_instance("inverse-positive", [("d", "d")], arrays)
+    for A, fits in (([[2, 1], [1, 2]], True), ([[2, 1], [0, 2]], False), ([[1, 2], [2, 1]], False)):
+        w = World({"d": 2}, {"f": lambda a, b, A=A: A[int(a)][int(b)]})
+        assert all(map(w.holds, premises)) == fits
+
+
+def test_a_given_fact_takes_numbers_for_the_axes_of_length_1():
+    theorem = cauchy(Logic(STATEMENT()), x, y, [("d", 1)])
+    assert theorem == fact(function("sqrt", x * x) * function("sqrt", y * y) - x * y)
+
+
+def test_a_hypothesis_on_the_run_is_an_assumption_and_a_recurrence_is_none():
+    logic, h = Logic(STATEMENT()), value("h", t)
+    assert logic.given(1) == fact(h, ">")
+    assert logic.hypothesis(0) == assuming(2 - value("state 1", t), ON_THE_RUN)
+    assert logic.recurrence(0, 0) == fact(value("state 1", ONE) - 1, "==")
 
 
 def test_the_library_has_no_rounds_and_no_limit_on_a_size():

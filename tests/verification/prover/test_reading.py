@@ -180,6 +180,11 @@ def test_a_program_is_read_as_the_certifier_runs_it(name):
     assert share_read((PROGRAMS | UNFINISHED)[name]) >= (0.5 if name in PROGRAMS else 0.1)
 
 
+def test_a_matrix_is_read_as_its_symmetric_part():
+    (goal,) = Statement(claim_of("y == 0", y=lambda M: logdet(M) - logdet(M.T)), KNOWN).goals
+    assert goal.term == 0
+
+
 STEPS = [jnp.exp, jnp.log, jnp.sqrt, jnp.abs, jnp.negative, jnp.transpose]
 STEPS += [partial(fold, axis=-1, keepdims=True) for fold in (jnp.sum, jnp.max, jnp.min)]
 PAIRS = [jnp.add, jnp.subtract, jnp.multiply, jnp.divide, jnp.maximum, lambda a, b: jnp.where(a < b, a, 2 * b)]

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from brute_force import World, forget
+from brute_force import World, forget, refusal
 from random_runs import SIZES, claim_of, runs
 
 from regretcheck.algorithms import losses, sets
@@ -12,8 +12,7 @@ from regretcheck.bounds.domains import Integers, Interval, Positive, PositiveDef
 from regretcheck.bounds.quantities import Previous, State
 from regretcheck.verification.certifier.certify import certify
 from regretcheck.verification.graph.program import Program
-from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, value
+from regretcheck.verification.prover.kernel.expressions import NOW, ONE, value
 from regretcheck.verification.prover.kernel.statements import KNOWN, UNROLLED, WRITTEN_OUT, Statement
 from regretcheck.verification.status import Status
 
@@ -42,13 +41,26 @@ CLAIMS = {
     "undefined start": claim_of("0*s <= 1", s=State("sqrt(c)", "s + h")),
     "hypothesis on the run": claim_of("h <= 1", "s <= 1", **ROOTS),
     "previous": claim_of("before <= h", before=Previous("h", first="c")),
-    "constant infinity": claim_of("s <= 1", s=State(lambda p: -jnp.log(p), lambda s, g: s + g)),
-    "infinite start": claim_of("s <= 9", s=State(lambda p: -jnp.log(p), lambda g: g + 1)),
+    "constant infinity": claim_of("c <= s", s=State(lambda p: -jnp.log(p), lambda s, g: s + g)),
+    "infinite start": claim_of("-9 <= s", s=State(lambda p: -jnp.log(p), lambda g: g - 12)),
     "later infinity": claim_of("s <= 9", s=State(lambda p: 0 * p, lambda s, p: s - jnp.log(p))),
+    "moving infinity": claim_of(
+        "y <= 1", y=lambda s: 0 * s, s=State(lambda p: -jnp.log(p), lambda g: jnp.where(g > 0, jnp.inf, 0.0))
+    ),
     "turning infinity": claim_of("-9 <= s", s=State(lambda p: -jnp.log(p), lambda s: -s)),
     "infinite total": claim_of("sum_t(y) <= 9", y=lambda p, h: h - jnp.log(p)),
 }
-FINITE = ("strict", "identity", "open end", "few rounds", "definite", "state", "previous", "infinite above")
+FINITE = (
+    "strict",
+    "identity",
+    "open end",
+    "few rounds",
+    "definite",
+    "state",
+    "previous",
+    "infinite above",
+    "constant infinity",
+)
 
 
 def compare(claim, reading, sizes, *, exactly):
@@ -76,8 +88,9 @@ def test_a_statement_assumes_no_more_and_asks_no_less_than_its_claim(name):
 
 
 def test_a_statement_at_fixed_sizes_has_a_name_for_each_entry():
-    claim = claim_of("s <= tr(A)*v", s=State(lambda v: v, "s + g"), d=Size(2, 2))
-    compare(claim, UNROLLED, SIZES[1], exactly=True)
+    claim = claim_of("s <= tr(A)*v", s=State(lambda v: v, "s + g"), d=Size(2, 2), T=Size(1, 2))
+    for T in (2, 3):
+        compare(claim, UNROLLED, {"d": 2, "T": T}, exactly=True)
 
 
 def test_a_hypothesis_on_the_run_does_not_help_to_show_that_the_run_is_defined():
@@ -102,8 +115,12 @@ def test_a_semidefinite_matrix_is_not_taken_for_a_definite_one():
 
 
 def test_open_sizes_are_not_unrolled():
-    with pytest.raises(GiveUp, match="not fixed"):
-        Statement(claim_of("v <= 0", d=Size(1, 2)), UNROLLED)
+    assert "not fixed" in refusal(Statement, claim_of("v <= 0", d=Size(1, 2)), UNROLLED)
+
+
+def test_a_proof_may_speak_of_further_states():
+    statement = Statement(claim_of("s >= 0", s=State(1.0, "2*s"), r=State(3.0, "r + s")), KNOWN, ["r"])
+    assert [start.term for start, _ in statement.recurrences] == [value("state 1", ONE) - 1, value("state 2", ONE) - 3]
 
 
 # Functions that are known by name
