@@ -24,7 +24,7 @@ from regretcheck.bounds.quantities import (
 )
 from regretcheck.verification.status import Status, Verdict
 
-from . import patterns, trends
+from . import derivations, patterns, trends
 
 if TYPE_CHECKING:
     from regretcheck.verification.outcome import Evidence, Repair
@@ -152,6 +152,7 @@ def headline(result: Record) -> str:
     declared_false = result.claim.expected == "refuted"
     remark = "" if not declared_false else " (as declared)" if result.ok else " (but declared false)"
     remark += "" if result.failed_step is None or result.verdict == Verdict.REFUTED else ", but its proof is broken"
+    remark += ", but its proof has a gap" if result.has_gap and result.verdict != Verdict.REFUTED else ""
     return f"{name(result.claim)}: {result.verdict}{remark}"
 
 
@@ -237,6 +238,8 @@ def rows(result: Record) -> Rows:
         rows += [("long runs", approach(result.longest))] if result.longest else []
         rows += [("far out", approach(result.farthest))] if result.farthest else []
         rows += trends.rows(result.trends, "the ratio")
+    elif evidence and result.verdict == Verdict.PROVED:  # inputs and sides would read as a counterexample
+        rows += [("closest", approach(evidence)), remark]
     else:
         rows += [remark]
         rows += instance(claim, evidence) if evidence else []
@@ -252,7 +255,8 @@ def rows(result: Record) -> Rows:
         rows += [("repair", claim.repair), ("replay", replay_command(result))]
     if result.repairs is not None:
         rows += [("changes", _repairs(result))]
-    return [*rows, ("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
+    rows += [("proved", "\n".join(result.proofs)), ("trusted", "\n".join(result.trusted))]
+    return [*rows, ("replay", replay_command(result))] if result.verdict == Verdict.PROVED else rows
 
 
 def _repairs(result: Record) -> str:
@@ -266,8 +270,24 @@ def _repairs(result: Record) -> str:
 
 
 def result(result: Record) -> str:
-    text = block(headline(result), [*rows(result), ("steps", _steps(result))])
+    text = block(
+        headline(result),
+        [*rows(result), *derivations.rows(result), ("steps", _steps(result)), ("in sum", total(result))],
+    )
     return text if result.failed_step is None else f"{text}\nThe first step that fails is {result.failed_step}"
+
+
+def total(result: Record) -> str:
+    """Whether the steps add up."""
+    if (found := result.total) is None:
+        return ""
+    if found.follows:
+        return "the theorem follows from these lines"
+    if found.follows is None:
+        return f"not settled: {found.reason}" + (
+            f". They would give the theorem with\n{found.missing}" * bool(found.missing)
+        )
+    return f"the theorem does not follow from these lines. It would with\n{found.missing}"
 
 
 def _steps(result: Record) -> str:

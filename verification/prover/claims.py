@@ -1,16 +1,14 @@
 """Proving a claim: at each of a few sizes by running it on symbols, or for every size and horizon at once."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from regretcheck.bounds.claim import Claim
-from regretcheck.bounds.domains import Size
 from regretcheck.bounds.formula import Relation
-from regretcheck.bounds.quantities import Fixed, mentions
 from regretcheck.verification.blackbox import boxed_plays
 from regretcheck.verification.budget import MICROSECOND, Budget, Exhausted
 from regretcheck.verification.certifier.certify import certify
@@ -22,9 +20,9 @@ from regretcheck.verification.tracing.programs import traced
 from regretcheck.verification.witness import Witness
 
 from .errors import GiveUp
-from .general.readings import for_every_size
 from .kernel import proofs
 from .kernel.rounds import Frame, Unrolled, every_choice
+from .scope import at, domain, size_ranges
 from .tactics.settling import Settled, Values, settle, shortened
 
 MAX_INPUTS = 40
@@ -32,14 +30,6 @@ PER_NODE = 30 * MICROSECOND  # for tracing
 # The most seconds of work that a check spends on a claim with no sizes, on an identity at small sizes, and on any other.
 LEMMA_WORK, IDENTITY_WORK, OTHER_WORK = 1.6, 1.0, 0.25
 GENERAL_SHARE = 0.85  # of the work, for the attempt at every size
-
-
-def size_ranges(claim: Claim) -> dict[str, Size]:
-    return dict(sorted(claim.size_ranges().items(), key=lambda item: item[0] != "T"))
-
-
-def at(sizes: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} = {n}" for name, n in sizes.items())
 
 
 class FixedSizes(Unrolled):
@@ -91,25 +81,6 @@ def _small(claim: Claim) -> Iterator[dict[str, int]]:
         yield {name: min(n, ranges[name].most or n) for name, n in sizes.items()}
 
 
-def domain(claim: Claim, sizes: Mapping[str, int] | None = None) -> str:
-    """In words, where a claim is proved: at these sizes, and for all others that it allows."""
-    sizes, items = sizes or {}, {name: claim.definitions[name] for name in claim.reached()}
-    ranges = {name: size for name, size in size_ranges(claim).items() if name not in sizes}
-    free = [f"{'' if size.least == size.most else 'every '}{name} {size}" for name, size in ranges.items()]
-    shapes = claim.input_shapes(dict.fromkeys(size_ranges(claim), 1))
-    if free or sizes:
-        inputs = "all inputs"
-    elif all(str(items[name]) == "R" for name in shapes):
-        inputs = f"all real {', '.join(shapes)}" if shapes else "these constants"
-    else:
-        inputs = f"all {', '.join(f'{name} in {items[name]}' for name in shapes)}"
-    # A rule that was set for a name counts only where its value lies in the name's domain.
-    fixed = {name: item for name, item in items.items() if isinstance(item, Fixed) and mentions(item, items)}
-    given = [*map(claim.hypothesis, claim.hypotheses), *(f"{name} in {item.domain}" for name, item in fixed.items())]
-    met = f" with {', '.join(given)}" if given else ""
-    return f"for {inputs}{met}" + "".join(f", {text}" for text in free) + (f", at {at(sizes)}" if sizes else "")
-
-
 def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> Outcome:
     """Proved, refuted, undefined somewhere, or else `survived` before any search, perhaps with partial proofs."""
     if boxed_plays(claim):
@@ -129,6 +100,8 @@ def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> 
 
 
 def _at_every_size(claim: Claim, work: Budget, seed: int) -> Outcome:
+    from .general.readings import for_every_size  # here, because SciPy is slow to load
+
     found = for_every_size(claim, work, seed)
     if isinstance(found, Proof):
         return Outcome(claim, Verdict.PROVED, proofs=(domain(claim),), proof=found)

@@ -5,15 +5,18 @@ rational functions. A point at which what is left is negative is the next value 
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
+from scipy.linalg import qr
+from scipy.optimize import linprog
 
 from regretcheck.verification.budget import MILLISECOND
 from regretcheck.verification.prover.algebra.functions import Algebra
 from regretcheck.verification.prover.algebra.terms import Term
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import ONE, ZERO, Atom, Expr, Monomial, added, product
+from regretcheck.verification.prover.kernel.expressions import ONE, ZERO, Atom, Expr, Monomial, added, function, product
 from regretcheck.verification.prover.kernel.statements import Relation
 
 from .abstraction import Abstraction
@@ -116,29 +119,24 @@ class Elimination:
         )
         plain = list({fact.relation: fact for fact in near}.values())
         relations = [general.of(fact.relation) for fact in plain]
-        pool = Pool(known, general)
-        possible = pool.meets(relations)
-        open_points, bounds = possible.copy(), []
-        if self.target.keys() <= {NO_UNKNOWN}:
-            bounds.append((known.book.added(), self.target.get(NO_UNKNOWN, ZERO)))
-            open_points &= pool.fails(Relation(bounds[0][1], self.goal.sign))
+        pool, sign = Pool(known, general), self.goal.sign
+        bounds = [(known.book.added(), self.target.get(NO_UNKNOWN, ZERO))] if self.target.keys() <= {NO_UNKNOWN} else []
         for _ in range(MAX_POINTS):
-            if not open_points.any():
-                break
-            found = self._combination(pool, possible, int(np.argmax(open_points)))
+            pool.hunt(relations, [left for _, left in bounds])
+            possible = pool.meets(relations)
+            unsettled = reduce(np.logical_and, (pool.fails(Relation(left, sign)) for _, left in bounds), possible)
+            if not unsettled.any():
+                return self._finished(bounds, plain, pool, possible) if bounds else None
+            found = self._combination(pool, possible, int(np.argmax(unsettled)))
             if found is None:
-                return None
+                break
             used, left, of_the_goal = found
             if of_the_goal:
                 bounds.append((used, left))
-                open_points &= pool.fails(Relation(left, self.goal.sign))
             else:  # a consequence of the facts alone, which rules this point out
                 plain.append(known.simple(used))
-                possible &= ~pool.fails(Relation(-left))
-                open_points &= possible
-        if open_points.any() or not bounds:
-            return None
-        return self._finished(bounds, plain, pool, possible)
+                relations.append(Relation(-left))
+        return None
 
     def _finished(
         self, bounds: list[tuple[Fact, Expr]], plain: list[Fact], pool: Pool, possible: np.ndarray
@@ -150,8 +148,6 @@ class Elimination:
                 return rest and self._summary(known.book.added(used, rest))
         lefts = [self.general.back(left) for _, left in bounds]
         largest = lefts[0]
-        from regretcheck.verification.prover.kernel.expressions import function
-
         for left in lefts[1:]:
             largest = function("max", largest, left)
         rest = self._on_numbers(Relation(largest, sign), plain)
@@ -198,8 +194,6 @@ class Elimination:
         return None
 
     def _picked(self, pool: Pool, point: int) -> tuple[list[Fact], Row] | None:
-        from scipy.optimize import linprog
-
         self.known.work.spend(PER_PROGRAMME)
         facts = self._usable()
         columns = [(fact, way) for fact in facts for way in ((1, -1) if fact.sign == "==" else (1,))]
@@ -227,8 +221,6 @@ class Elimination:
 
     def _solved(self, support: list[Fact], target: Row, pool: Pool, point: int) -> dict[Fact, Expr]:
         """Multipliers that cancel the unknowns. With no target, the first is 1."""
-        from scipy.linalg import qr
-
         free = support if target else support[1:]
         right = target or {key: -c for key, c in self.rows[support[0]].items()}
         found = {} if target else {support[0]: ONE}
@@ -269,7 +261,7 @@ class Elimination:
             m * self.rows[fact].get(NO_UNKNOWN, ZERO) for fact, m in multipliers.items()
         )
         cancelled = known.zero((self.goal.term if target else ZERO) - used.term - back(left))
-        return cancelled and (known.book.added(used, cancelled), left, bool(target))
+        return (known.book.added(used, cancelled), left, bool(target)) if cancelled else None
 
 
 class _Field:

@@ -3,6 +3,7 @@
 import json
 
 from regretcheck.bounds.claim import Claim
+from regretcheck.bounds.errors import InputError
 from regretcheck.verification.budget import Budget
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Proof
@@ -10,8 +11,10 @@ from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel import proofs
 from regretcheck.verification.prover.kernel.statements import KNOWN, UNROLLED, WRITTEN_OUT
 
+from .derivation import derived
 from .driver import Attempt
 
+BROKEN = "a tactic failed"
 FIRST_SHARE = 0.8  # of the work, for a reading after which another can be tried
 
 
@@ -29,10 +32,15 @@ def for_every_size(claim: Claim, work: Budget, seed: int) -> Proof | str:
                     facts, reason = attempt.prove(), attempt.failure or "no proof was found"
             if attempt and facts:
                 data = json.loads(json.dumps(attempt.book.written(facts)))
-                return Proof(data, *proofs.check(claim, data, Budget(proofs.SECONDS), attempt.statement))
+                basis = proofs.check(claim, data, Budget(proofs.SECONDS), attempt.statement)
+                return Proof(data, *basis, derived(attempt, facts))
         except (GiveUp, Untraceable) as error:
             reason = str(error)
         except RecursionError:
             reason = "the program is too deep"
+        except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            reason = f"{BROKEN} ({error!r})"  # a guess that goes wrong must not cost the verdict of the search
         reasons.append(reason)
     return reasons[-1 if fixed else 0]

@@ -35,13 +35,15 @@ from .shapes import (
 
 
 class Simplifier(Rewriting):
+    lines_only = False  # whether it only adds up what it was told, and so may use no fact of the library
+
     def of_atom(self, x: Atom) -> Iterator[Fact | None]:
         yield from super().of_atom(x)
         inner = x.args[0].atom if x.args else None
         if x.kind in ("total", "peak"):
             yield from self._of_total(x)
         elif x.name in (INVERSE, LOGDET):
-            yield from matrices.of_matrix(self, x)
+            yield from () if self.lines_only else matrices.of_matrix(self, x)
         elif inner and inner.name == DEFINITE:
             yield matrices.is_definite(self, inner.args[0])
         elif inner and calls.is_call(inner) and inner.name.endswith(calls.DEFINED):
@@ -79,7 +81,7 @@ class Simplifier(Rewriting):
         if last.sort == ROUNDS or last == 1:
             yield next(fact for fact in self.meanings(x) if fact.sign == "==")
         elif last == HORIZON - 1 and x.kind == "total":
-            yield self.book.added((self.meanings(with_args(x, [body, HORIZON]).atom)[0], -ONE))  # type: ignore[arg-type]
+            yield self.book.added((self.meanings(with_args(x, [body, HORIZON]).atoms[0])[0], -ONE))
 
     def _count(self, k: int) -> Fact:
         """The total of 1 is the number of rounds."""
@@ -115,6 +117,7 @@ class Simplifier(Rewriting):
             self.facts.append(self.by_algebra(Relation(bound), [fact, inside]))
             fact = self.simple(self.by_algebra(Relation(bound * bound - inside.term), [fact, inside]).named(fact.why))
         self.facts.append(fact)
+        term = fact.term
         self._signs = {relation: found for relation, found in self._signs.items() if found}
         self._simplest, self._simple = {}, {}
         self._rewrites = {x: found for x, found in self._rewrites.items() if found}
@@ -122,13 +125,18 @@ class Simplifier(Rewriting):
             if is_a(term.atom, "zero") and (weak := self.evident(term.atoms[0].args[0])):
                 self.learn(self.by_algebra(Relation(weak.term, ">"), [weak, fact]))
             self._solve(fact)
-        for x in (x for x in term.atoms if x.kind == "sum" and len(x.bound) == 1 and fact.sign != ">"):
-            # A bound on a sum of terms that are not negative is one on each, as for a norm or a law.
-            c = coefficient(term, x).exact
-            if c and (c < 0 or fact.sign == "==") and all(map(is_parameter, (term - x.expr * c).atoms)):
-                if (weak := self.evident(x.args[0])) and term - x.expr * c != 0:
-                    others = self.term_of_sum(weak, x.bound[0], x.bound[0].expr)
-                    self.learn(self.book.added(others, (fact, ONE * (-1 / c))))
+        if fact.sign != ">":
+            self._bound_each_term(fact)
+
+    def _bound_each_term(self, fact: Fact) -> None:
+        """A bound on a sum of terms that are not negative is one on each, as for a norm or a law."""
+        for x in (x for x in fact.term.atoms if x.kind == "sum" and len(x.bound) == 1):
+            c = coefficient(fact.term, x).exact or 0
+            bound = fact.term - x.expr * c
+            is_above = c < 0 or (c > 0 and fact.sign == "==")
+            if is_above and bound != 0 and all(map(is_parameter, bound.atoms)) and (weak := self.evident(x.args[0])):
+                others = self.term_of_sum(weak, x.bound[0], x.bound[0].expr)
+                self.learn(self.book.added(others, (fact, ONE * (-1 / c))))
 
     def _solve(self, fact: Fact) -> None:
         """Use an equation to do without one of its atoms, or to learn that each of its parts is 0."""
@@ -139,7 +147,7 @@ class Simplifier(Rewriting):
             c = coefficient(term, x).exact
             rest = term - x.expr * (c or 0)
             plain = rest.exact is not None or (x.kind == "value" and x.name.startswith("state"))
-            if c and plain and x.free == term.free and x not in rest.all_atoms and x.kind != "variable":
+            if c and plain and x.free == term.free and x not in rest.all_atoms and (x.kind != "variable" or x is NOW):
                 self.add_rule(x, fact)
                 return
 
