@@ -42,7 +42,7 @@ CLAIMS = {
     "hypothesis on the run": claim_of("h <= 1", "s <= 1", **ROOTS),
     "previous": claim_of("before <= h", before=Previous("h", first="c")),
     "constant infinity": claim_of("c <= s", s=State(lambda p: -jnp.log(p), lambda s, g: s + g)),
-    "infinite start": claim_of("-9 <= s", s=State(lambda p: -jnp.log(p), lambda g: g - 12)),
+    "infinite start": claim_of("-9 <= s", s=State(lambda p: -jnp.log(p).sum(), lambda h: h - 12)),
     "later infinity": claim_of("s <= 9", s=State(lambda p: 0 * p, lambda s, p: s - jnp.log(p))),
     "moving infinity": claim_of(
         "y <= 1", y=lambda s: 0 * s, s=State(lambda p: -jnp.log(p), lambda g: jnp.where(g > 0, jnp.inf, 0.0))

@@ -126,8 +126,6 @@ def _on_reals(op: Op, *args: Expr) -> tuple[Expr, ...]:
             return (_not_positive(a - b),)
         case Op.EQ:
             return (_zero(a - b),)
-        case Op.ERFC:
-            return (1 - function("erf", a),)
         case Op.SQRT:
             return function("sqrt", a), _negative(a)
         case Op.EXP | Op.EXPM1:
