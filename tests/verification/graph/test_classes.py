@@ -121,7 +121,7 @@ def test_one_good_expert_among_ten_million_has_the_regret_of_the_closed_form():
 
 def test_the_code_is_traced_at_the_true_size():
     """With an open size this code would give 2."""
-    claim = claim_on(lambda x, N: x.max() * (1 if isinstance(N, int) else 2))
+    claim = claim_on(lambda x, N: x.max() * (1 if type(N) is int else 2))
     witness = Witness({"N": 10**6}, {"N": exact([1, 10**6 - 1]), "x": exact([600, 0])})
     assert examine(claim, witness).holds
 

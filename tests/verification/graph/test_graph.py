@@ -79,7 +79,7 @@ def test_code_that_asks_for_a_size_is_traced_at_each(how):
 
 def test_a_counterexample_stands_only_on_a_trace_at_its_own_sizes():
     """No guard sees isinstance, so here the open graph means something else than the code."""
-    where = {"n": Size(), "x": Reals("n"), "y": lambda x, n: jnp.tanh(x).max() + (0 if isinstance(n, int) else 2)}
+    where = {"n": Size(), "x": Reals("n"), "y": lambda x, n: jnp.tanh(x).max() + (0 if type(n) is int else 2)}
     assert check(Claim("y <= 1.5", where=where), effort="quick").verdict != "refuted"
 
 
