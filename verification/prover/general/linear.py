@@ -260,7 +260,7 @@ class Elimination:
         left = target.get(NO_UNKNOWN, ZERO) - added(
             m * self.rows[fact].get(NO_UNKNOWN, ZERO) for fact, m in multipliers.items()
         )
-        cancelled = known.zero((self.goal.term if target else ZERO) - used.term - back(left))
+        cancelled = known.cancels((self.goal.term if target else ZERO) - used.term - back(left))
         return (known.book.added(used, cancelled), left, bool(target)) if cancelled else None
 
 

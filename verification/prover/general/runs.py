@@ -34,7 +34,9 @@ def start(book: Book, samples: Samples) -> Prover:
     for k, (state, _, _) in enumerate(reader.recurrences.values()):
         first, after = (substituted(state, {NOW: round}).atoms[0] for round in (ONE, AFTER))
         known.add_rule(first, book.apply("recurrence", k, 0))
-        known.add_rule(after, book.apply("recurrence", k, 1), at_the_end=False)
+        step = book.apply("recurrence", k, 1)
+        # After the last round a state is kept as it is, unless it only remembers that round.
+        known.add_rule(after, step, at_the_end=not any(is_state(x) and x is not after for x in step.term.all_atoms))
     for state, _, _ in reader.recurrences.values():
         _in_closed_form(known, state)
     return known

@@ -26,19 +26,38 @@ class Samples(Floats):
         wanted = [*statement.given, *statement.hypotheses]
         for horizon, points in ((HORIZONS[0], POINTS), *((T, POINTS * MORE) for T in HORIZONS)):
             usual = dict.fromkeys(spans, DIMENSION) | {ROUNDS: horizon}
-            sizes = {
-                name: min(max(n, spans[name].least), spans[name].most or LARGEST, LARGEST) for name, n in usual.items()
-            }
-            super().__init__({}, sizes, points, work)
+            sizes = {name: min(max(n, spans[name].least), spans[name].most or LARGEST) for name, n in usual.items()}
+            super().__init__({}, {name: min(n, LARGEST) for name, n in sizes.items()}, points, work)
             for point in self.reader.program.inputs.values():
-                self._draw(point)
+                self.tables |= self._drawn(point)
             self._run(statement)
-            kept = np.flatnonzero(self.where([*wanted]).reshape(-1, points).all(0))[:POINTS]
+            if points > POINTS:
+                self._round_by_round(statement, wanted)
+            kept = np.flatnonzero(self._rounds_met(wanted).all(0))[:POINTS]
             if len(kept) >= FEWEST:
                 break
         # An equation among the hypotheses is met by no random run. One run is kept then, on which nothing is known.
         tables = {name: x[..., kept] if len(kept) else x[..., :1] * np.nan for name, x in self.tables.items()}
-        super().__init__(tables, sizes, max(len(kept), 1), work)
+        super().__init__(tables, self.sizes, max(len(kept), 1), work)
+
+    def _rounds_met(self, wanted: Sequence[Relation]) -> np.ndarray:
+        """A row for each round."""
+        return np.broadcast_arrays(self.where(wanted), self(NOW.expr))[0].reshape(-1, self.points)
+
+    def _round_by_round(self, statement: Statement, wanted: Sequence[Relation]) -> None:
+        """Few runs meet a hypothesis in every round. So those that have so far are copied, and go on differently."""
+        for t in range(1, self.sizes[ROUNDS]):
+            met = self._rounds_met(wanted)
+            alive = np.flatnonzero(met[:t].all(0))
+            if not len(alive) or met.all(0).sum() >= POINTS:
+                return
+            chosen = self.rng.choice(alive, self.points)
+            self.tables = {name: x[..., chosen] for name, x in self.tables.items()}
+            self.forget()
+            for point in (point for point in self.reader.program.inputs.values() if point.each_round):
+                for name, x in self._drawn(point).items():
+                    self.tables[name][t + 1 :] = x[t + 1 :]
+            self._run(statement)
 
     def where(self, relations: Sequence[Relation]) -> np.ndarray:
         """The runs and rounds in which all hold at every index."""
@@ -61,6 +80,7 @@ class Samples(Floats):
             name, indices = state.atom.name, [i.atom for i in state.atom.args[1:] if i.atom]
             self.tables[name] = np.zeros((rounds + 2, *(self.length(i.sort) for i in indices), self.points))
             states.append((self.tables[name], first.term, after.term, indices))
+        self.forget()
         for table, start, _, indices in states:
             table[1] -= self.table(start, indices)
         for t in range(rounds):
@@ -74,7 +94,7 @@ class Samples(Floats):
                     table[t + 2] -= error
         self.forget()
 
-    def _draw(self, point: Input) -> None:
+    def _drawn(self, point: Input) -> dict[str, np.ndarray]:
         entries = labelled(point.name, point.nodes)
         shape = [self.length(n) for n in point.nodes.shape]
         rounds = [self.sizes[ROUNDS] + 2] if point.each_round else []
@@ -82,10 +102,8 @@ class Samples(Floats):
         x = self._values(point, (*rounds, *shape, self.points), limits)
         if len(entries) == 1:
             kept = [n for n, given in zip(shape, point.nodes.shape, strict=True) if given != 1]
-            self.tables[entries[0][1]] = x.reshape(*rounds, *kept, self.points)
-        else:
-            for k, (_, label) in enumerate(entries):
-                self.tables[label] = x.reshape(*rounds, -1, self.points)[..., k, :]
+            return {entries[0][1]: x.reshape(*rounds, *kept, self.points)}
+        return {label: x.reshape(*rounds, -1, self.points)[..., k, :] for k, (_, label) in enumerate(entries)}
 
     def _values(self, point: Input, shape: tuple[int, ...], limits: dict[str, np.ndarray]) -> np.ndarray:
         rng, domain = self.rng, point.domain

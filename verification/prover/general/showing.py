@@ -25,12 +25,13 @@ from .pools import on_numbers
 from .shapes import body_of, is_a, is_parameter, leaves, new_variable, opened, sorts_summed
 from .simplifier import Simplifier
 
-MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of assumptions
+MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of cases within cases
 
 
 class Prover(Simplifier):
     _shown: dict[Relation, Fact | None]
     _open: tuple[Relation, ...] = ()
+    _in_cases = 0
 
     def forget(self) -> None:
         super().forget()
@@ -80,7 +81,7 @@ class Prover(Simplifier):
             yield lambda: on_numbers(self, goal, self.nearby(term))
         if all(map(is_parameter, leaves(term))) and not self.assumed:
             return
-        cases = self._cases(term)[:1] if len(self.assumed) < MAX_CASES else []
+        cases = self._cases(term)[:1] if self._in_cases < MAX_CASES else []
         # Sums on both sides of a branch can be added up only within each case.
         early = [case for case in cases if has_sums and (case[1] == "==" or any(map(is_indicator, term.atoms)))]
         has_calls = any(calls.is_call(x) and NOW in x.free for x in term.all_atoms)
@@ -149,13 +150,15 @@ class Prover(Simplifier):
                     found.append((root.args[0] if root and is_a(root, "sqrt") else x.args[0], "=="))
                 elif is_a(x, "positive", "abs", "max", "min"):
                     found.append((x.args[0] - x.args[1] if len(x.args) > 1 else x.args[0], ">"))
+        switches = (x for x in term.all_atoms if x.free <= {NOW} & term.free)
+        found += [(x.expr - roots[0], "==") for x in switches for _, roots in self.two_values(x)]
         return [case for case in found if self.assumed.isdisjoint(alternatives(*case))]
 
     def by_cases(self, goal: Relation, term: Expr, sign: str) -> Fact | None:
         found = []
         for case in alternatives(term, sign):
             there = self.assuming(case)
-            there._open = there._open[:-1]
+            there._open, there._in_cases = there._open[:-1], self._in_cases + 1
             if not (fact := there.show(goal)):
                 return None
             found.append(fact)

@@ -10,6 +10,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     Expr,
     Monomial,
     is_indicator,
+    replaced,
     total,
     with_args,
 )
@@ -23,7 +24,9 @@ from .shapes import (
     BEFORE,
     HORIZON,
     coefficient,
+    factors,
     functions,
+    inv,
     is_a,
     is_parameter,
     monomials,
@@ -31,6 +34,7 @@ from .shapes import (
     opened,
     places,
     sorts_summed,
+    zero,
 )
 
 
@@ -49,27 +53,39 @@ class Simplifier(Rewriting):
         elif inner and calls.is_call(inner) and inner.name.endswith(calls.DEFINED):
             yield from (fact for fact in calls.about(self, inner) if fact.term == x.expr)
         elif x.kind == "function":
+            yield from self._at_two_values(x)
             yield from identities.of_function(self, x)
 
     def of_monomial(self, monomial: Monomial) -> Iterator[Fact | None]:
         for part, fact in identities.of_product(self, monomial):
             yield fact and self.times(fact, monomial - part)
         for x, k in monomial:
-            for fact in self._two_values(x) if k > 1 and x.kind == "value" else ():
+            for fact, _ in self.two_values(x) if k > 1 else ():
                 yield self.times(fact, monomial - {(x, k)} | ({(x, k - 2)} if k > 2 else set()))
 
     def of_polynomial(self, expr: Expr) -> Fact | None:
         return identities.cancelled(self, expr)
 
-    def _two_values(self, x: Atom) -> Iterator[Fact]:
-        """x^2 is linear in x."""
-        square = frozenset({(x, 2)})
-        for fact in (
-            fact for fact in self.facts if fact.sign == "==" and [y.name for y in fact.term.atoms] == [x.name]
-        ):
-            for one in self.instances(fact, places(x.expr)):
-                if one.term.terms.get(square) == 1 and max(k for row in one.term.terms for _, k in row) == 2:
-                    yield one
+    def two_values(self, x: Atom) -> Iterator[tuple[Fact, list[Expr]]]:
+        """An equation in which x^2 is linear in x, and its roots."""
+        for fact in self.facts if x.kind == "value" else ():
+            if fact.sign == "==" and [y.name for y in fact.term.atoms] == [x.name]:
+                for one in self.instances(fact, places(x.expr)):
+                    roots = [x.expr - p * inv(coefficient(p, x)) for p, _ in factors(one.term)[1]]
+                    if (
+                        one.term.terms.get(frozenset({(x, 2)})) == 1
+                        and [r.exact is not None for r in roots] == [True] * 2
+                    ):
+                        yield one, roots
+
+    def _at_two_values(self, x: Atom) -> Iterator[Fact]:
+        """A function of nothing but parameters and inputs with two values is linear in each of those."""
+        inputs = [y for arg in x.args for y in arg.atoms if not is_parameter(y)]
+        found = [next(self.two_values(y), None) for y in inputs]
+        if found and all(found) and found[0]:
+            (fact, (a, b)), y = found[0], inputs[0]
+            at_a, at_b = (with_args(x, (replaced(arg, {y: root}) for arg in x.args)) for root in (a, b))
+            yield self.by_algebra(Relation(x.expr - at_a - (at_b - at_a) * (y.expr - a) * inv(b - a), "=="), [fact])
 
     def _of_total(self, x: Atom) -> Iterator[Fact | None]:
         """A total is taken up to the round before t, or up to the horizon."""
@@ -90,7 +106,7 @@ class Simplifier(Rewriting):
         step = book.added(book.apply("assumption", invariant), book.apply("meaning", total(s, ONE, NOW.expr), 0))
         return book.apply("induction", 1, [invariant], [book.added()], [step], k)
 
-    def zero(self, expr: Expr) -> Fact | None:
+    def cancels(self, expr: Expr) -> Fact | None:
         """That it is 0 as a rational function of its parts."""
         term = self.simplified(expr)
         if term == 0:
@@ -124,6 +140,11 @@ class Simplifier(Rewriting):
         if fact.sign == "==":
             if is_a(term.atom, "zero") and (weak := self.evident(term.atoms[0].args[0])):
                 self.learn(self.by_algebra(Relation(weak.term, ">"), [weak, fact]))
+            for y in term.atoms[0].args[0].atoms if is_a(term.atom, "zero") else ():
+                for root, values in self.two_values(y):  # it is not the one, and so it is the other
+                    others = [Relation(y.expr - c, "==") for c in values if zero(y.expr - c) != term]
+                    if len(others) == 1:
+                        self.learn(self.by_algebra(others[0], [root, fact]))
             self._solve(fact)
         if fact.sign != ">":
             self._bound_each_term(fact)

@@ -217,7 +217,9 @@ class Case:
             return x
         a = self.value(node.args[0])
         if op is Op.SELECT:
-            return a if isinstance(a, Special) else self.value(node.args[1 if self._has(a, NONZERO) else 2])
+            if isinstance(a, Special):
+                return Special.INDETERMINATE if a is UNDEFINED else a
+            return self.value(node.args[1 if self._has(a, NONZERO) else 2])
         if op is Op.WHOLE_LOG or (op is Op.AND and a == 0):
             return a
         b = self.value(node.args[-1])
