@@ -6,10 +6,10 @@ from functools import partial
 from regretcheck.verification.prover.kernel.expressions import NOW, Atom, Expr
 from regretcheck.verification.prover.kernel.statements import Relation
 
-from . import calls, geometry, matrices, totals, weights
+from . import calls, entries, geometry, matrices, totals, weights
 from .facts import Fact, Way
-from .linear import Elimination, coefficients_among
-from .shapes import is_a, is_parameter, leaves
+from .linear import Elimination, coefficients_of
+from .shapes import atoms_in, is_a, is_parameter, leaves, linked, together
 from .simplifier import Simplifier
 
 LINKS = 3  # facts in a chain from the goal, past which one is taken for irrelevant
@@ -25,6 +25,7 @@ class Adding:
     def ways(self) -> Iterator[Way]:
         known, goal = self.known, self.goal
         self._gather(_related)
+        related = list(self.facts.values())
         if not known.lines_only and self._gather(geometry.of_calls):
             named = [fact for fact in self.facts.values() if fact.why]
             yield lambda: Elimination(known, goal, named, _has_a_call).by_what_is_left()
@@ -32,9 +33,10 @@ class Adding:
         yield from self._by_lemmas()
         if known.lines_only:
             return
-        if self._gather(weights.candidates, matrices.candidates, geometry.of_entries, totals.candidates):
+        if self._gather(weights.candidates, matrices.candidates, entries.candidates, totals.candidates):
             yield from self._by_lemmas()
         yield self._by_tangents
+        yield lambda: Elimination(known, goal, related, _is_one_number).by_what_is_left()
         if self._gather(geometry.cauchy_schwarz, totals.candidates):
             yield partial(self._by_a_lemma, None)
 
@@ -49,7 +51,7 @@ class Adding:
 
     def _by_lemmas(self) -> Iterator[Way]:
         """First with all that can be cancelled, and then with the functions and their arguments kept."""
-        is_coefficient = coefficients_among([self.goal.term])
+        is_coefficient = coefficients_of(self.goal.term)
         yield partial(self._by_a_lemma, lambda x: not is_coefficient(x))
         yield partial(self._by_a_lemma, None)
 
@@ -68,13 +70,14 @@ def _has_a_call(x: Atom) -> bool:
     return calls.is_call(x) or (x.kind != "function" and any(map(calls.is_projection, x.expr.all_atoms)))
 
 
+def _is_one_number(x: Atom) -> bool:
+    """As the value of a function is. With those gone, what is left may be a sum of squares."""
+    return x.kind in ("value", "total") and not is_parameter(x)
+
+
 def _related(known: Simplifier, exprs: Sequence[Expr]) -> list[Fact]:
     """The known facts that share a part with the goal or with such a fact, and those on the parameters."""
-    stated, linked = known.stated(exprs[0]), {x for expr in exprs for x in leaves(expr)}
-    for _ in range(LINKS):
-        near = [fact for fact in stated if any(x in linked and not is_parameter(x) for x in leaves(fact.term))]
-        linked.update(*(leaves(fact.term) for fact in near))
-    return near + [fact for fact in stated if all(map(is_parameter, leaves(fact.term)))]
+    return linked(together(x.expr for x in atoms_in(exprs)), known.stated(exprs[0]), LINKS)
 
 
 def _signs_of_parts(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:

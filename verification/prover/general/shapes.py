@@ -1,7 +1,7 @@
 """Looking at expressions: their parts, their factors, and the indices in them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -25,6 +25,8 @@ from regretcheck.verification.prover.kernel.expressions import (
     summed,
     with_args,
 )
+
+from .facts import Fact
 
 HORIZON, BEFORE, AFTER = size(ROUNDS), NOW.expr - 1, NOW.expr + 1
 MAX_FACTORED = 200  # monomials
@@ -87,6 +89,28 @@ def leaves(expr: Expr) -> dict[Atom, None]:
             found |= leaves(arg)
         found |= {} if x.kind == "function" else {x: None}
     return found
+
+
+def atoms_in(exprs: Iterable[Expr]) -> dict[Atom, None]:
+    return {x: None for expr in exprs for x in leaves(expr)}
+
+
+def sorts_in(atoms: Iterable[Atom]) -> list[Sort]:
+    return list(dict.fromkeys(i.sort for x in atoms if x.kind == "sum" for i in x.bound if i.sort is not None))
+
+
+def together(exprs: Iterable[Expr]) -> Expr:
+    """An expression that has the atoms of them all."""
+    return added(x**2 for x in exprs)
+
+
+def linked(expr: Expr, facts: Sequence[Fact], links: int = 2) -> list[Fact]:
+    """The facts on nothing but parameters and what so many facts in a chain tie to the expression."""
+    reached = set(leaves(expr))
+    for _ in range(links):
+        parts = (leaves(fact.term) for fact in facts)
+        reached = reached.union(*(own for own in parts if any(x in reached and not is_parameter(x) for x in own)))
+    return [fact for fact in facts if all(x in reached or is_parameter(x) for x in leaves(fact.term))]
 
 
 def functions(expr: Expr, *names: str) -> list[Atom]:
@@ -157,10 +181,6 @@ def opened(expr: Expr, i: Atom) -> tuple[Expr, Expr]:
             others = product((y, k - (y is x)) for y, k in row if k > (y is x)) * c
             body.append(others * body_of(x, i) if x.bound else others)
     return added(body), added(rest)
-
-
-def sorts_summed(expr: Expr) -> list[Sort]:
-    return list(dict.fromkeys(i.sort for x in expr.atoms if x.kind == "sum" for i in x.bound if i.sort is not None))
 
 
 def places(expr: Expr) -> dict[Sort, list[Expr]]:

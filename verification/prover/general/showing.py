@@ -22,7 +22,7 @@ from . import calls
 from .adding import Adding
 from .facts import Fact, Way
 from .pools import on_numbers
-from .shapes import body_of, is_a, is_parameter, leaves, new_variable, opened, sorts_summed
+from .shapes import body_of, is_a, is_parameter, leaves, new_variable, opened, sorts_in
 from .simplifier import Simplifier
 
 MAX_DEPTH, MAX_CASES = 7, 3  # of goals within goals; of cases within cases
@@ -107,7 +107,7 @@ class Prover(Simplifier):
     def _by_entries(self, goal: Relation) -> Iterator[Way]:
         """Term by term. What is outside the sums may be spread over the terms by weights that add up to 1."""
         term = goal.term
-        for sort in sorts_summed(term):
+        for sort in sorts_in(term.atoms):
             body, rest = opened(term, i := new_variable(sort, term))
             yield partial(self._summed, goal, i, body, rest)
             divisors = [x for x in term.atoms if is_a(x, "inv") and _is_sum(x.args[0], i)]

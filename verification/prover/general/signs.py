@@ -34,7 +34,7 @@ from .shapes import (
     new_variable,
     opened,
     over,
-    sorts_summed,
+    sorts_in,
     zero,
 )
 
@@ -89,7 +89,7 @@ class Signs(Knowledge):
             left = (expr - fact.term * scale).exact if scale > 0 or (scale and fact.sign == "==") else None
             if left is not None and (left > 0 or (left == 0 and (fact.sign == ">" or not strict))):
                 yield fact if fact.relation.implies(relation) else self.by_algebra(relation, [fact], expr.atoms)
-        for sort in sorts_summed(expr) if not strict and not expr.atom else ():
+        for sort in sorts_in(expr.atoms) if not strict and not expr.atom else ():
             body, rest = opened(expr, i := new_variable(sort, expr))
             if rest == 0 and (found := self._as_a_square(body)):
                 yield self.book.apply("summed", found, i.expr)
@@ -136,7 +136,7 @@ class Signs(Knowledge):
     def _of_sum(self, x: Atom, strict: bool) -> Fact | None:
         if not strict and (found := self._of_a_form(x)):
             return found
-        for sort in sorts_summed(x.expr):
+        for sort in sorts_in([x]):
             body = body_of(x, i := new_variable(sort, x.expr))
             if found := self.evident(body, strict=strict):
                 return self.book.apply("summed", found, i.expr)

@@ -33,7 +33,7 @@ from .shapes import (
     new_variable,
     opened,
     places,
-    sorts_summed,
+    sorts_in,
     zero,
 )
 
@@ -72,10 +72,8 @@ class Simplifier(Rewriting):
             if fact.sign == "==" and [y.name for y in fact.term.atoms] == [x.name]:
                 for one in self.instances(fact, places(x.expr)):
                     roots = [x.expr - p * inv(coefficient(p, x)) for p, _ in factors(one.term)[1]]
-                    if (
-                        one.term.terms.get(frozenset({(x, 2)})) == 1
-                        and [r.exact is not None for r in roots] == [True] * 2
-                    ):
+                    is_quadratic = one.term.terms.get(frozenset({(x, 2)})) == 1 and len(roots) == 2
+                    if is_quadratic and all(root.exact is not None for root in roots):
                         yield one, roots
 
     def _at_two_values(self, x: Atom) -> Iterator[Fact]:
@@ -180,7 +178,7 @@ class Simplifier(Rewriting):
                 self.learn(self.by_algebra(Relation(p, "=="), [fact, *filter(None, signs)], term.atoms))
             return True
         for way in (1, -1):
-            for sort in sorts_summed(term):
+            for sort in sorts_in(term.atoms):
                 body, rest = opened(term * way, i := new_variable(sort, term))
                 if rest == 0 and self.plausible(Relation(body, "==")) and (weak := self._surely(body)):
                     j = new_variable(sort, term, i.expr)

@@ -16,8 +16,7 @@ from regretcheck.verification.prover.kernel.expressions import (
 from regretcheck.verification.prover.kernel.statements import Relation
 
 from .facts import Fact
-from .geometry import atoms_in
-from .shapes import AFTER, BEFORE, HORIZON
+from .shapes import AFTER, BEFORE, HORIZON, atoms_in
 from .simplifier import Simplifier
 
 MAX_EXCHANGED = 2  # indices. That is enough for a norm or a quadratic form

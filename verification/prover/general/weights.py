@@ -21,8 +21,8 @@ from regretcheck.verification.prover.kernel.statements import Relation
 
 from .abstraction import Abstraction
 from .facts import Fact
-from .geometry import atoms_in, sorts_in
 from .shapes import (
+    atoms_in,
     coefficient,
     content,
     functions,
@@ -35,6 +35,7 @@ from .shapes import (
     over,
     places,
     rewritten,
+    sorts_in,
     vectors,
     zero,
 )
@@ -85,7 +86,7 @@ def tangents(known: Simplifier, goal: Expr) -> Iterator[Fact]:
 
 
 def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
-    exprs = exprs[:1]  # what the other facts bring in is not to be bounded
+    exprs = [exprs[0], *(x.expr for expr in exprs[1:] for x in expr.atoms if is_a(x, "log"))]
     found = masses(known, exprs)
     for mass in found:
         yield from _one_term(known, mass, exprs[0])

@@ -112,6 +112,7 @@ def _term(row: Any, terms: Sequence[Expr]) -> Expr:
             parts.append(ONE * fmpq(coefficient))
             for k, power in factors:
                 require(0 < power <= MAX_POWER, "a power is out of range")
+                require(terms[k].atom, "only an atom has powers")
                 parts[-1] *= terms[k] ** power
         return added(parts)
     kind, name, sort = row["kind"], row.get("name", ""), row.get("sort")
