@@ -53,6 +53,7 @@ MALFORMED = [
     (proof(terms=[X], lemmas=[{"premises": [], "conclusion": term(0), "proof": {}}]), "made of relations"),
     (proof(terms=[X, [["1", [0, -1]]]]), "out of range"),
     (proof(terms=[X, [["1", [0, proofs.MAX_POWER + 1]]]]), "out of range"),
+    (proof(terms=[X, [["2", [0, 1]], ["1"]], [["1", [1, 2]]]]), "only an atom"),
     (proof(terms=[VARIABLE | {"sort": 0}]), "sort is empty"),
     (proof(terms=[VARIABLE | {"sort": 2.5}]), "sort is empty"),
     (proof(terms=[VARIABLE | {"name": "i"}]), "name is wrong"),

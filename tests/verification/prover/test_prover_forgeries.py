@@ -1,7 +1,7 @@
 """Proofs written to be wrong in one way each. `benchmarks/premises.py` deletes the kernel's checks against them."""
 
 import pytest
-from false_statements.blind import obligation
+from false_statements.blind import Blind, obligation
 
 from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.prover.algebra import smt
@@ -140,3 +140,8 @@ def test_a_proof_that_is_right_is_accepted_unless_the_work_runs_out():
     assert checked(line, data) == 0
     with pytest.raises(Exhausted):
         checked(line, data, seconds=1e-6)
+
+
+def test_a_choice_by_an_undefined_test_is_not_known_to_be_undefined():
+    # In floats the test is true, so the choice is a number.
+    assert not Blind("isnan(select(nan, x, x)) == 1", []).accepts("run")
