@@ -17,7 +17,6 @@ adagrad_outside = adagrad_start_outside.replace(
     "regret <= (eta + reach^2/(2*eta)) * trace_G",
     where={"reach": "max(D, max_i(abs(start)) + D/2)"},
     steps=adagrad_regret.steps | {"ada-radius": "R <= reach^2*trace_G"},
-    invariant="D/2 - reach <= w <= reach - D/2",
     id="adagrad-outside",
     title="AdaGrad's bound from any start, with a diameter that takes the start in",
 )

@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+import jax
 import jax.numpy as jnp
 import pytest
 
@@ -44,7 +45,22 @@ def optimistic(domain, start, eta):
     )
 
 
+def optimistic_hedge(N, eta):
+    return Learner(
+        init=lambda: (jnp.zeros(N), jnp.zeros(N)),
+        predict=lambda state: jax.nn.softmax(-eta * (state[0] + state[1])),
+        update=lambda state, z: (state[0] + z, z),
+    )
+
+
 THEOREMS = {
+    "optimistic-hedge": Claim(
+        "regret <= log(N)/eta + eta/2*sum(max_i(abs(z - m))^2)",
+        setting=Experts(),
+        learner=optimistic_hedge,
+        where={"eta": Positive(), "m": Previous("z", first=0), "S": lambda state: state[0]},
+        potential="log(sum_i(exp(-eta*S)))/eta + min_i(S)",
+    ),
     "prod": Claim(
         "regret_u <= log(N)/eta + eta*sum(dot(u, z^2))",
         setting=Experts(),
@@ -109,6 +125,11 @@ def test_what_fails_only_far_out_or_barely_is_not_proved(id, bound):
 
 def test_a_bound_that_holds_on_a_limited_range_of_sizes_is_proved_there():
     assert attempted(catalogue("bayes-finite").bound(14).assume("N <= 10^6")).verdict == "proved"
+
+
+def test_a_failed_proof_says_which_steps_stand():
+    claim = catalogue("harmonic").bound("13").replace(steps={"sign": "1/t > 0", "wrong": "1/t >= 1"})
+    assert attempted(claim, 1).reason.endswith("hints proved: step sign\nhints not proved: step wrong")
 
 
 def test_a_fact_of_the_library_does_not_prove_itself():

@@ -15,7 +15,7 @@ from regretcheck.verification.prover.kernel.statements import Relation, Statemen
 from . import failures, potentials, runs
 from .comparators import Choice, Comparators, chosen
 from .facts import Book, Fact, Way
-from .hints import AGAINST, PLAYED, POTENTIAL, THEOREM, Hints, further_states
+from .hints import AGAINST, COMPARATOR, PLAYED, POTENTIAL, THEOREM, Hints, further_states
 from .horizons import Balance, balances, by_potential
 from .samples import Samples
 from .shapes import AFTER, HORIZON, cancelling, is_a, is_state
@@ -30,12 +30,15 @@ class Attempt:
 
     def __init__(self, claim: Claim, reading: str, work: Budget, seed: int) -> None:
         self.claim, self.work, self.failure = claim, work, ""
+        self.proved_hints: list[str] = []
         self.statement = Statement(claim, reading, further_states(claim))
         self.has_calls = any(node.op is Op.CALL for node in self.statement.reader.program.operations)
         self.hints = Hints(self.statement)
         self.book = Book(self.statement, work, seed)
         self.known = runs.start(self.book, Samples(self.statement, work, seed))
-        runs.establish(self.known, runs.guessed_invariants(self.known))
+        stated = (one for line in claim.invariants for one in self.hints.relations(f"the invariant {line}"))
+        argued = {x.name for one in stated for x in one.term.all_atoms}
+        runs.establish(self.known, runs.guessed_invariants(self.known, argued))
         self.comparators = Comparators(self.known, self.hints)
         self.choice: Choice = (self.comparators.choices or [{}])[0]
 
@@ -58,6 +61,7 @@ class Attempt:
             for name, (part, relation) in failed.items():
                 self.failure = failures.in_words(known, self.hints, self.choice, part, name.strip(), relation)
                 return None
+        self.proved_hints += ["the invariants"] if self.claim.invariants else []
         found += [known.show(one) for one in statement.goal_faults]
         if not all(found):
             self.failure = "a side or a state was not shown to be defined"
@@ -94,10 +98,12 @@ class Attempt:
         learnt = False
         for name in (f"step {name}" for name in claim.steps):
             with suppress(GiveUp), self.work.portion(ONE_STEP):
+                is_whole = True
                 for line in self.lines(name):
                     if fact := self.settled(known, line, name):
                         known.learn(self.book.added(fact).named(name))
-                        learnt = True
+                    learnt, is_whole = learnt or bool(fact), is_whole and bool(fact)
+                self.proved_hints += [name] if is_whole else []
         return self.settled(known, goal, THEOREM) if learnt else None
 
     def may_hold(self, known: Prover, goal: Relation) -> bool:
@@ -187,10 +193,11 @@ class Attempt:
 
     def _by_the_given_potential(self, known: Prover, goal: Relation) -> Fact | None:
         ended = known.copy()
+        uses_comparator = COMPARATOR in self.claim.reached(also=self.claim.argued_by())
         for choice in self.comparators.choices:
             (potential,) = (potentials.between(substituted(x, {}, choice)) for x in self.hints.values(POTENTIAL))
-            against = self._against(THEOREM, choice)
-            stated = self._against(THEOREM, choice, PLAYED) or self.hints.relations(THEOREM + PLAYED)[0]
+            against = self._against(THEOREM, choice) if uses_comparator else None
+            stated = (against and self._against(THEOREM, choice, PLAYED)) or self.hints.relations(THEOREM + PLAYED)[0]
             simple = Relation(known.simplified((against or goal).term), goal.sign)
             options = [*balances(simple, potential, stated.term), *balances(simple, potential)]
             fact = next(filter(None, (one.proved(known) for one in options if one.plausible(known))), None)

@@ -1,7 +1,10 @@
 """Why an argument that a user gave does not stand."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from regretcheck.bounds.claim import Claim
 from regretcheck.verification.prover.errors import GiveUp
 from regretcheck.verification.prover.kernel.expressions import NOW, substituted
 from regretcheck.verification.prover.kernel.statements import Relation
@@ -11,6 +14,13 @@ from .hints import Hints
 from .showing import Prover
 
 MOST_VALUES = 12
+
+
+def progress(claim: Claim, proved: Sequence[str]) -> str:
+    """Which of the claim's hints were proved, so that its author knows where to add one."""
+    missing = [name for name in (f"step {name}" for name in claim.steps) if name not in proved]
+    lists = {"hints proved": proved, "hints not proved": missing}
+    return "".join(f"\n{label}: {', '.join(dict.fromkeys(names))}" for label, names in lists.items() if names)
 
 
 def in_words(known: Prover, hints: Hints, choice: Choice, part: str, needs: str, relation: Relation) -> str:

@@ -13,6 +13,7 @@ from regretcheck.verification.prover.kernel.statements import KNOWN, UNROLLED, W
 
 from .derivation import derived
 from .driver import Attempt
+from .failures import progress
 
 BROKEN = "a tactic failed"
 FIRST_SHARE = 0.8  # of the work, for a reading after which another can be tried
@@ -42,5 +43,5 @@ def for_every_size(claim: Claim, work: Budget, seed: int) -> Proof | str:
             if isinstance(error, InputError):
                 raise
             reason = f"{BROKEN} ({error!r})"  # a guess that goes wrong must not cost the verdict of the search
-        reasons.append(reason)
+        reasons.append(reason + (progress(claim, attempt.proved_hints) if attempt else ""))
     return reasons[-1 if fixed else 0]

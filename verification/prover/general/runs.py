@@ -1,6 +1,6 @@
 """What holds of a claim's run: its inputs, its states as totals, and invariants."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations
 
@@ -79,8 +79,11 @@ def _in_closed_form(known: Prover, state: Expr) -> None:
         known.facts.append(known.instance(unchanging(known, closed), {NOW: HORIZON}))
 
 
-def guessed_invariants(known: Prover) -> dict[str, Relation]:
-    """That a play stays in its domain, and that a state keeps its sign, is a product, or equals another."""
+def guessed_invariants(known: Prover, argued: Container[str]) -> dict[str, Relation]:
+    """That a play stays in its domain, and that a state keeps its sign, is a product, or equals another.
+
+    A state that the claim's own invariants have `argued` about is not written as a product, which would bury them.
+    """
     reader, found = known.book.statement.reader, []
     states = [state for state, _, _ in reader.recurrences.values() if known.simplified(state) == state]
     for point in reader.program.regions:
@@ -90,7 +93,9 @@ def guessed_invariants(known: Prover) -> dict[str, Relation]:
     for state in states:
         signs = (Relation(state, ">"), Relation(state))
         found += [one for one in signs if known.plausible(one) and known.plausible(one.at(AFTER))][:1]
-    found += [Relation(state - closed, "==") for state in states for closed in _as_a_product(known, state)]
+    for state in (state for state in states if state.atoms[0].name not in argued):
+        found += [Relation(state - closed, "==") for closed in _as_a_product(known, state)]
+    found += [one for state in states for one in _remembered(known, state)]
     found += [Relation(b - a, "==") for a, b in combinations(states, 2) if a.free == b.free]
     return {f"{GUESS} {k}": one for k, one in enumerate(dict.fromkeys(found)) if known.plausible(one)}
 
@@ -110,6 +115,15 @@ def _as_a_product(known: Prover, state: Expr) -> Iterator[Expr]:
         if not any(map(is_state, own.all_atoms)):
             weight = first * exp(total(NOW, known.simplified(log(own)), BEFORE))
             yield weight if after == state * own else weight * inv(summed(indices, weight))
+
+
+def _remembered(known: Prover, state: Expr) -> Iterator[Relation]:
+    """From round 2 on, a state may be an input of the round before. That matters if the goal has the last one."""
+    after = known.simplified(substituted(state, {NOW: AFTER}))
+    goals = known.book.statement.goals
+    last = {x.name for goal in goals for x in goal.term.all_atoms if x.kind == "value" and x.args[:1] == (HORIZON,)}
+    if after.atom and after.atom.name in last and not is_state(after.atom):
+        yield Relation(BEFORE * (state - substituted(after, {NOW: BEFORE})), "==")
 
 
 def squared(relation: Relation) -> Relation:

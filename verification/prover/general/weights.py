@@ -25,6 +25,7 @@ from .shapes import (
     atoms_in,
     coefficient,
     content,
+    exp,
     functions,
     inv,
     is_a,
@@ -40,6 +41,8 @@ from .shapes import (
     zero,
 )
 from .simplifier import Simplifier
+
+MAX_RANGES = 2  # upper ends of an entry: that of its domain, and the largest entry
 
 
 class Mass(NamedTuple):
@@ -65,11 +68,24 @@ def masses(known: Simplifier, exprs: Sequence[Expr]) -> list[Mass]:
 
 def _pairs(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[tuple[Mass, Mass, Expr]]:
     """Each with what multiplies the first's terms to give the second's."""
+    divisors = [x.args[0] for x in functions(exprs[0], "inv")]
     for old, new in permutations(masses(known, exprs), 2):
         common, rest = content(new.term.term)
         have, (need, one) = dict(common), content(old.term.term)
-        if old.i is new.i and one == 1 and new.whole.term != 1 and all(have.get(x, 0) >= k for x, k in need):
-            yield old, new, product((x, n) for x, k in common if (n := k - dict(need).get(x, 0))) * rest
+        if old.i is not new.i or one != 1 or new.whole.term == 1:
+            continue
+        gained = product((x, n) for x, k in common if (n := k - dict(need).get(x, 0)) > 0) * rest
+        lost = product((x, n) for x, k in need if (n := k - have.get(x, 0)) > 0)
+        if lost == 1:
+            yield old, new, gained
+        elif _is_exponential(lost) and old.whole.term in divisors:  # as when the play had a guess of this loss in it
+            yield old, new, known.simplified(gained * inv(lost))
+
+
+def _is_exponential(factor: Expr) -> bool:
+    return len(factor.terms) == 1 and all(
+        is_a(x, "exp") or (is_a(x, "inv") and _is_exponential(x.args[0])) for x in factor.atoms
+    )
 
 
 def tangents(known: Simplifier, goal: Expr) -> Iterator[Fact]:
@@ -95,6 +111,7 @@ def candidates(known: Simplifier, exprs: Sequence[Expr]) -> Iterator[Fact]:
     for old, new, ratio in _pairs(known, exprs):
         yield from _hoeffding(known, old, ratio, exprs[0])
         yield from _jensen(known, old, new, ratio, exprs)
+        yield from _mean_exponent(known, old, new, ratio, exprs[0])
     for a, b in permutations(found, 2):
         yield from _power_means(known, a, b)
 
@@ -118,30 +135,50 @@ def _gibbs(known: Simplifier, mass: Mass, law: Fact) -> Fact:
     return known.simple(known.book.apply("summed", pointwise, mass.i.expr).named("Gibbs' inequality"))
 
 
-def ranges(known: Simplifier, x: Atom, i: Atom, goal: Expr) -> Iterator[tuple[Expr, Expr]]:
+def _mean_exponent(known: Simplifier, old: Mass, new: Mass, ratio: Expr, goal: Expr) -> Iterator[Fact]:
+    """Jensen's inequality from below: the logarithm of the mean ratio is at least the mean of its logarithm."""
+    if _is_exponential(ratio) and log(new.whole.term).atom in goal.atoms:
+        exponent = known.simplified(log(ratio))
+        pointwise = known.law(
+            lambda m, x, a, b: Relation(m * (exp(x) * a * inv(b) - 1 - x - log(a) + log(b))),
+            old.term,
+            exponent,
+            old.whole,
+            new.whole,
+        )
+        whole = known.book.apply("summed", pointwise, old.i.expr)
+        share = known.sign(inv(old.whole.term))
+        yield from [known.simple(known.book.added((whole, share)).named("Jensen's inequality"))] if share else ()
+
+
+def ranges(known: Simplifier, entry: Expr, i: Atom, goal: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Bounds on an entry that are the same at each i."""
     lows: list[Expr] = []
     highs: list[Expr] = []
-    for fact in known.stated(goal + x.expr * i.expr):
-        slope, curve = coefficient(fact.term, x).exact, fact.term.terms.get(frozenset({(x, 2)}))
-        if slope and i not in (rest := (fact.term - x.expr * slope) * (1 / abs(slope))).free:
+    for fact in known.stated(goal + entry * i.expr):
+        slope = coefficient(fact.term, entry.atom).exact if entry.atom else None
+        if slope and i not in (rest := (fact.term - entry * slope) * (1 / abs(slope))).free:
             (lows if slope > 0 else highs).append(-rest if slope > 0 else rest)
-        elif curve == -1 and i not in (rest := fact.term + x.expr**2).free:
+        elif i not in (rest := fact.term + entry**2).free:
             yield -function("sqrt", rest), function("sqrt", rest)
-        elif i not in (rest := fact.term + function("abs", x.expr)).free:
-            yield -rest, rest
-    yield from zip(lows, highs, strict=False)
+        else:
+            rests = dict.fromkeys(fact.term + function("abs", side) for side in (entry, -entry))
+            yield from ((-rest, rest) for rest in rests if i not in rest.free and i in fact.term.free)
+    yield from ((low, high) for low in lows[:1] for high in highs[:MAX_RANGES])
 
 
 def _hoeffding(known: Simplifier, old: Mass, ratio: Expr, goal: Expr) -> Iterator[Fact]:
     i, exponent = old.i, known.simplified(log(ratio))
     entries = [x for x in exponent.atoms if i in x.free]
-    if len(entries) == 1 and (slope := coefficient(exponent, entries[0])) * entries[0].expr == exponent:
-        for low, high in ranges(known, entries[0], i, goal):
-            ends = slope * low, slope * high
-            a, b = (known.simplified(function(name, *ends)) for name in ("min", "max"))
-            arrays = {"m": array([i], old.term.term), "x": array([i], exponent), "a": a, "b": b}
-            yield from map(known.simple, known.given_fact("hoeffding-weighted", arrays)[:1])
+    slope = coefficient(exponent, entries[0]) if entries else ZERO
+    if slope == 0 or i in slope.free:
+        return
+    varying = known.simplified(exponent * inv(slope)) if len(entries) > 1 else entries[0].expr
+    for low, high in ranges(known, varying, i, goal) if slope * varying == exponent else ():
+        ends = slope * low, slope * high
+        a, b = (known.simplified(function(name, *ends)) for name in ("min", "max"))
+        arrays = {"m": array([i], old.term.term), "x": array([i], exponent), "a": a, "b": b}
+        yield from map(known.simple, known.given_fact("hoeffding-weighted", arrays)[:1])
 
 
 def derivative(expr: Expr, x: Atom) -> Expr:
@@ -172,7 +209,7 @@ def _jensen(known: Simplifier, old: Mass, new: Mass, ratio: Expr, exprs: Sequenc
     def tangent(point: Expr) -> Expr:
         return at(ratio, point) + at(derivative(ratio, x), point) * (x.expr - point) - ratio
 
-    for low, high in ranges(known, x, i, exprs[0]) if known.plausible(Relation(tangent(mean))) else ():
+    for low, high in ranges(known, x.expr, i, exprs[0]) if known.plausible(Relation(tangent(mean))) else ():
         general = Abstraction()
         point = general.unknown(mean)  # to the lemma, the mean is any point of the range
         general.keep(point)
