@@ -78,6 +78,7 @@ def of_mutants(id):
         if kind != "not proved":
             print(f"{kind}: {name} {outcome.reason}", flush=True)
         counts[kind] += 1
+    print(f"{id}: {dict(counts)}", flush=True)
     return counts
 
 
