@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from regretcheck.cli import main
+from regretcheck.verification.prover import claims
 
 settings.register_profile(
     "project", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -39,6 +40,12 @@ def cli(capsys, tmp_path, monkeypatch):
         return Ran(main([str(word) for word in words]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_proofs(monkeypatch):
+    """For tests of the search, whose own verdict a proof would replace."""
+    monkeypatch.setattr(claims, "attempt", lambda claim, outcome, seconds: outcome)
 
 
 @pytest.fixture

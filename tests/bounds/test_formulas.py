@@ -141,9 +141,9 @@ def test_eulers_number_as_a_base_and_long_names():
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        ("sqrt(v) <= 1/2 + v/2", "survived"),
+        ("sqrt(v) <= 1/2 + v/2", "proved"),
         ("v/(1 + v) <= 1/2", "refuted"),
-        ("entrywise(v^2) >= 2*v - 1", "survived"),
+        ("entrywise(v^2) >= 2*v - 1", "proved"),
         ("entrywise(A) >= 0", "refuted"),
     ],
 )

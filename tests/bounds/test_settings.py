@@ -28,7 +28,7 @@ def test_the_losses_have_one_entry_for_each_expert(losses):
         learner=exponential_weights,
         where={"eta": Positive()},
     )
-    assert claim.input_shapes({"T": 5, "N": 3})["z"] == (5, 3) and check(claim, effort="quick").verdict == "survived"
+    assert claim.input_shapes({"T": 5, "N": 3})["z"] == (5, 3) and check(claim, effort="quick").verdict == "proved"
 
 
 def test_an_update_with_too_few_parameters_is_told_what_it_gets():
@@ -45,7 +45,7 @@ def test_an_operation_with_no_rule_is_named_as_the_user_called_it():
 
 def test_the_search_reaches_zero_mass():
     assert quick("sum_i(p*log(p)) <= 0", where={"p": Simplex()}).verdict == "undecided"
-    assert quick("sum_i(p*log(p)) <= 0", where={"p": Simplex(positive=True)}).verdict == "survived"
+    assert quick("sum_i(p*log(p)) <= 0", where={"p": Simplex(positive=True)}).verdict == "proved"
 
 
 def test_overflow_on_ordinary_inputs_is_no_suspicion():

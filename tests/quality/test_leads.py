@@ -91,6 +91,7 @@ def test_a_crossing_beyond_reach_is_undecided_and_named(cli):
 
 
 @pytest.mark.parametrize("bound", ["G^2/(2*sigma) * (30 + log(T))", "G^2/sigma * (1000 + sqrt(T))"])
+@pytest.mark.usefixtures("no_proofs")
 def test_a_true_bound_with_a_generous_constant_survives_though_its_ratio_rises(bound):
     assert check(catalogue("ogd-strong").set(d=1).bound(bound)).verdict == "survived"
 

@@ -96,7 +96,11 @@ def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> 
     if general.verdict == Verdict.PROVED or not (few or partly):
         return general
     found = _size_by_size(claim, few, work, seed)
-    return replace(found, reason=general.reason) if found.verdict == Verdict.SURVIVED and not few else found
+    is_open = found.verdict == Verdict.SURVIVED and not few
+    is_argued = claim.potential is not None or bool(claim.invariants)  # then it helps to know where that breaks
+    return (
+        replace(found, reason=general.reason) if is_open or (is_argued and found.verdict == Verdict.REFUTED) else found
+    )
 
 
 def _at_every_size(claim: Claim, work: Budget, seed: int) -> Outcome:

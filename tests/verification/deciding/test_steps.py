@@ -12,7 +12,7 @@ def test_a_broken_proof_of_a_true_theorem(tmp_path):
     steps = {"lemma": LEMMA, "slip": "a/sqrt(A) <= sqrt(A) - sqrt(A - a)", "worse": "a <= 0"}
     claim = theorem(2, steps)
     result = check(claim, steps=True, effort="quick", out=tmp_path)
-    assert result.verdict == "survived" and result.failed and not result
+    assert result.verdict == "proved" and result.failed and not result
     assert (result.to_json()["failed_step"], result.failed_step.to_json()["round"]) == ("slip", 2)
     assert "The first step that fails is slip" in str(result)
     assert replay(result.failed_step.certificate, result.failed_step.claim).verdict == "refuted"

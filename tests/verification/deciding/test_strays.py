@@ -106,7 +106,7 @@ def test_a_claim_can_say_that_its_learner_is_unprojected(learner, tmp_path):
     claim = Claim("regret <= D^2/(2 eta) + eta G^2 T/2", setting=setting, learner=learner, where={"eta": Positive()})
     assert "its domain, the ball" in check(claim, effort="quick").reason
     declared = claim.replace(unprojected=True)
-    assert (result := check(declared, effort="quick")).verdict == "survived" and "unprojected" in str(result)
+    assert (result := check(declared, effort="quick")).ok and "unprojected" in str(result)
     assert replay(check(declared.scale("1/2"), out=tmp_path).certificate, declared).verdict == "refuted"
 
 

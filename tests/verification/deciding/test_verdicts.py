@@ -57,6 +57,7 @@ def test_ew_tuned_survives_eleven_rounds():
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("id", CORE)
+@pytest.mark.usefixtures("no_proofs")
 def test_true_claims_survive(id, seed):
     result = quick(id, seed=seed)
     assert result.verdict == "survived" and (result.ratio or 0) <= 1
@@ -65,6 +66,7 @@ def test_true_claims_survive(id, seed):
 @pytest.mark.parametrize(
     "claim", [("ogd-regret", {"T": 16}), ("ogd-strong", {"T": 1}), ("ridge-identity", {})], ids=str
 )
+@pytest.mark.usefixtures("no_proofs")
 def test_exact_equalities_survive(claim):
     result = quick(catalogue(claim[0]).set(**claim[1]))
     assert result.verdict == "survived" and result.evidence.finding.equal
@@ -122,6 +124,7 @@ def test_a_strict_inequality_that_fails_only_by_a_tie_is_refuted_on_every_seed(n
     assert {check(TIED[name](), seed=seed, effort="quick").verdict for seed in range(5)} == {"refuted"}
 
 
+@pytest.mark.usefixtures("no_proofs")
 def test_sides_that_only_come_close_are_no_tie():
     pair = {"x": Box(-1, 1), "y": Box(-1, 1)}
     claim = Claim("2*dot(x, y) < dot(x, x) + dot(y, y)", where=pair, assume="norm(x - y) > 0")

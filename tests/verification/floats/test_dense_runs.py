@@ -44,11 +44,13 @@ def test_scores_and_gradients(name, T):
     ("name", "verdict"),
     [("ew-tuned", "refuted"), ("ridge-regret-unclipped", "refuted"), ("ridge-identity", "survived")],
 )
+@pytest.mark.usefixtures("no_proofs")
 def test_verdicts(name, verdict, monkeypatch):
     monkeypatch.setattr(program, "is_large", lambda graph: True)
     assert check(name, effort="quick").verdict == verdict
 
 
+@pytest.mark.usefixtures("no_proofs")
 def test_a_large_matrix_in_the_state_is_searched_until_it_is_full():
     result = check(catalogue("ridge-identity").set(d=30), effort="quick")
     assert result.verdict == "survived" and 31 in result.searched.sizes["T"]

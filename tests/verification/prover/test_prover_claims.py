@@ -119,7 +119,8 @@ def test_a_potential_on_code_that_needs_fixed_dimensions():
         return Learner(init=lambda: start, update=lambda w, g: jnp.stack([domain.project(x) for x in w - eta * g]))
 
     setting = OnlineLinear(domain=Box("-D/2", "D/2"), gradients=Box("-G", "G"))
-    claim = DESCENT.replace("regret <= d*D^2/(2 eta) + d*eta G^2 T/2", setting=setting, learner=stepwise)
+    bound = "regret <= d*D^2/(2 eta) + d*eta G^2 T/2"
+    claim = Claim(bound, setting=setting, learner=stepwise, where={"eta": Positive()})
     assert prove(claim.set(d=2), potential=DISTANCE, budget=20).verdict == "proved"
     assert prove(claim, potential=DISTANCE, budget=2).verdict == "undecided"
 

@@ -34,6 +34,9 @@ NEIGHBOURS = {
     "exp(pow(2, -700)) > 1 + pow(2, -700)": "exp(pow(2, -700)) > 1 + pow(2, -699)",
     "(x*x + x + 1)*(y*y + y + 1) != 0": "(x*x + x + 1)*(y*y + y) != 0",
     "exp(max(x, y))/2 == exp(max(x, y) - ln(2))": "exp(max(x, y))/2 == exp(max(x, y) - ln(3))",
+    "lgamma(x + 1) - lgamma(x + 1/2) <= ln(x + 1/2)/2; x >= 0": "lgamma(x + 1) - lgamma(x + 1/2) <= 0; x >= 0",
+    "x <= y + ln(1 + y + sqrt(2*y)); x >= 0; x - ln(1 + x) <= y": "x <= y + ln(1 + y); x >= 0; x - ln(1 + x) <= y",
+    "1 - erf(x) <= exp(-x*x); x >= 0": "1 - erf(x) <= exp(-2*x*x); x >= 0",
 }
 
 

@@ -27,6 +27,7 @@ def at_one(claim):
 
 
 @pytest.mark.parametrize(("T", "step"), [(9, 1 / 3), (4, 1 / math.sqrt(2) ** 2), (2, 0.5**0.5), (9, f32(1 / 3))])
+@pytest.mark.usefixtures("no_proofs")
 def test_a_tight_bound_with_a_rounded_step(T, step):
     def descent(domain, start, D, G):
         return Learner(lambda: start, lambda w, g: domain.project(w - step * D / G * g))

@@ -151,10 +151,9 @@ class Attempt:
         against = self._against(name, self.choice)
         directly: list[Way] = [partial(known.show, goal)]
         directly += [partial(self._through, goal, against, partial(known.show, against))] if against else []
-        has_hints = any(fact.why.startswith(("step", "the invariant")) for fact in known.facts)
-        yield from directly if has_hints else ()
-        for fact in (fact for fact in known.facts if fact.why.startswith("step") and not fact.term.free):
-            yield partial(self._after_a_step, known, goal, fact)
+        hints = [fact for fact in known.facts if fact.why.startswith(("step", "the invariant"))]
+        yield from directly if hints else ()
+        yield from (partial(self._after_a_hint, known, goal, fact) for fact in hints if not fact.term.free)
         plain, distances = self._potentials(known, goal)
         guesses = (*distances, *plain) if self.hints.is_a_regret(name) else (*plain, *distances)
         yield from (partial(by_potential, known, goal, one) for one in guesses)
@@ -162,16 +161,16 @@ class Attempt:
             plain, distances = self._potentials(known, against)
             ways = (partial(by_potential, known, against, one) for one in (*distances, *plain))
             yield from (partial(self._through, goal, against, way) for way in ways)
-        yield from () if has_hints else directly[:1]
+        yield from () if hints else directly[:1]
 
-    def _after_a_step(self, known: Prover, goal: Relation, step: Fact) -> Fact | None:
-        """The goal less a multiple of a step may hold round by round."""
+    def _after_a_hint(self, known: Prover, goal: Relation, hint: Fact) -> Fact | None:
+        """The goal less a multiple of a step or an invariant may be plain, or hold round by round."""
         term = known.simplified(goal.term)
-        for multiplier in map(known.simplified, cancelling(term, step.term)[:1]):
-            factor = multiplier if step.sign == "==" else known.sign(multiplier)
-            rest = Relation(term - multiplier * step.term, goal.sign)
-            if factor and known.plausible(rest) and (found := by_potential(known, rest, ZERO)):
-                return known.restored(self.book.added(found, (step, factor)), goal.term)
+        for multiplier in map(known.simplified, cancelling(term, hint.term)[:1]):
+            factor = multiplier if hint.sign == "==" else known.sign(multiplier)
+            rest = Relation(term - multiplier * hint.term, goal.sign)
+            if factor and known.plausible(rest) and (found := known.show(rest) or by_potential(known, rest, ZERO)):
+                return known.restored(self.book.added(found, (hint, factor)), goal.term)
         return None
 
     def _potentials(self, known: Prover, goal: Relation) -> tuple[list[Expr], list[Expr]]:

@@ -4,7 +4,7 @@ import json
 
 from regretcheck.bounds.claim import Claim
 from regretcheck.bounds.errors import InputError
-from regretcheck.verification.budget import Budget
+from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Proof
 from regretcheck.verification.prover.errors import GiveUp
@@ -37,6 +37,8 @@ def for_every_size(claim: Claim, work: Budget, seed: int) -> Proof | str:
                 return Proof(data, *basis, derived(attempt, facts))
         except (GiveUp, Untraceable) as error:
             reason = str(error)
+        except Exhausted:
+            readings.clear()
         except RecursionError:
             reason = "the program is too deep"
         except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
