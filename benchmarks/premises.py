@@ -42,7 +42,7 @@ TRUSTED = {  # each module with its guards
     "kernel/cases": ["execution", "obligations", "special", FORGERIES],
     "kernel/decoding": [FORGERIES],
     "kernel/scalars": [FORGERIES],
-    "kernel/rounds": ["rounds"],
+    "kernel/rounds": ["rounds", PROOFS],
     "kernel/expressions": [LOGIC, READING],
     "kernel/entrywise": [READING],
     "kernel/reading": [READING, STATEMENTS],

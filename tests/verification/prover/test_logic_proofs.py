@@ -13,8 +13,10 @@ from regretcheck.verification.prover.kernel.expressions import (
     value,
 )
 from regretcheck.verification.prover.kernel.lemmas import Lemma
+from regretcheck.verification.prover.kernel.rounds import Unrolled
 from regretcheck.verification.prover.kernel.statements import KNOWN, Relation
 from regretcheck.verification.prover.tactics.settling import settle
+from regretcheck.verification.tracing.programs import traced
 
 
 @pytest.fixture(autouse=True)
@@ -79,6 +81,12 @@ def test_a_proof_of_a_false_claim_is_rejected(data, why):
 def test_a_few_sizes_do_not_stand_for_all():
     with pytest.raises(GiveUp, match="more sizes"):
         check(Claim("x >= 0", where={"x": Reals("d")}), {"reading": proofs.AT_EACH_SIZE, "cases": []})
+
+
+def test_rounds_are_not_unrolled_without_a_horizon():
+    program = traced(Claim("a >= 0", where={"a": EachRound(Reals())}), {"T": 1}, dense=False)
+    with pytest.raises(GiveUp, match="no horizon"):
+        Unrolled(program, {}, Budget(1))
 
 
 def test_code_that_needs_its_sizes_has_no_proof_for_all():

@@ -110,7 +110,7 @@ def test_bayes_over_two_models_for_every_horizon():
     two = catalogue("bayes-finite").set(N=2, K=2)
     assert prove(two, **POSTERIOR).verdict == "proved"
     assert prove(two.scale("0.999"), **POSTERIOR).verdict == "refuted"
-    wrong = prove(two, potential=POSTERIOR["potential"], invariant="state == log(prior)")
+    wrong = prove(two, potential=POSTERIOR["potential"], invariant="state == log(prior)", budget=4)
     assert wrong.verdict == "undecided" and "invariant" in wrong.reason
 
 

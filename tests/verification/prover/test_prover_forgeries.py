@@ -1,5 +1,7 @@
 """Proofs written to be wrong in one way each. `benchmarks/premises.py` deletes the kernel's checks against them."""
 
+from dataclasses import replace
+
 import pytest
 from false_statements.blind import Blind, obligation
 
@@ -145,3 +147,10 @@ def test_a_proof_that_is_right_is_accepted_unless_the_work_runs_out():
 def test_a_choice_by_an_undefined_test_is_not_known_to_be_undefined():
     # In floats the test is true, so the choice is a number.
     assert not Blind("isnan(select(nan, x, x)) == 1", []).accepts("run")
+
+
+def test_an_input_cannot_pass_for_a_value_of_lamberts_w():
+    stated = obligation("lambertw(x*x) == y")
+    names = {node: "W 0" if name == "y" else name for node, name in stated.names.items()}
+    with pytest.raises(Rejected, match="has the name"):
+        check(replace(stated, names=names), proof(PLAIN), Budget(1))

@@ -15,7 +15,7 @@ from regretcheck.verification.budget import Budget, Exhausted
 from regretcheck.verification.graph.nodes import Untraceable
 from regretcheck.verification.outcome import Total
 from regretcheck.verification.prover.errors import GiveUp
-from regretcheck.verification.prover.kernel.expressions import NOW, Atom, Expr, total
+from regretcheck.verification.prover.kernel.expressions import NOW, Atom, Expr, substituted, total
 from regretcheck.verification.prover.kernel.logic import Theorem
 from regretcheck.verification.prover.kernel.statements import KNOWN, READINGS, UNROLLED, Relation
 
@@ -94,34 +94,57 @@ def _may_supply(line: Stated | Claim, missing: _Missing) -> bool:
     )
 
 
+class _Line(NamedTuple):
+    """A relation, and each of its sides both as its author wrote it and as it is read. The smaller side is negated."""
+
+    relation: Relation
+    sides: dict[sympy.Expr, Expr]
+
+    @property
+    def words(self) -> sympy.Expr:
+        return sympy.Add(*self.sides)
+
+
+def _read(attempt: Attempt, name: str, line: Stated | Claim) -> _Line:
+    """Summed over the rounds, if it is on each round and the theorem is not."""
+    hints, stated = attempt.hints, (line.statement if isinstance(line, Claim) else line).ascending()
+    words = [stated.rhs.expr, stated.lhs.expr]
+    if hints.has(name + AGAINST) and hints.chooses:
+        same = {x: sympy.Symbol("regret_u") for side in words for x in side.free_symbols if str(x) == "regret"}
+        name, words = name + AGAINST, [side.xreplace(same) for side in words]
+    term, sign = attempt.lines(name)[0]
+    small = substituted(hints.values(f"{name} small")[0], {}, attempt.choice)
+    if NOW in term.free and NOW not in attempt.statement.goals[0].term.free:
+        term, small = total(NOW, term, HORIZON), total(NOW, small, HORIZON)
+        words = [sympy.Function("sum")(side) if side != 0 else side for side in words]
+    term, small = attempt.known.simplified(term), attempt.known.simplified(small)
+    return _Line(Relation(term, sign), {words[0].doit(): term + small, -words[1].doit(): -small})
+
+
 def _missing(attempt: Attempt, names: list[str]) -> _Missing:
     """The theorem less multiples of the lines, each chosen to cancel a part of it and to leave something true."""
     known, claim = attempt.known, attempt.claim
+    theorem = _read(attempt, THEOREM, claim.statement)
 
-    def read(name: str, line: Stated | Claim) -> tuple[Relation, sympy.Expr]:
-        stated = (line.statement if isinstance(line, Claim) else line).ascending()
-        sides = [stated.rhs.expr, stated.lhs.expr]
-        if attempt.hints.has(name + AGAINST) and attempt.hints.chooses:
-            same = {x: sympy.Symbol("regret_u") for side in sides for x in side.free_symbols if str(x) == "regret"}
-            name, sides = name + AGAINST, [side.xreplace(same) for side in sides]
-        term, sign = attempt.lines(name)[0]
-        if NOW in term.free and NOW not in attempt.statement.goals[0].term.free:
-            term, sides = (
-                total(NOW, term, HORIZON),
-                [sympy.Function("sum")(side) if side != 0 else side for side in sides],
-            )
-        return Relation(known.simplified(term), sign), sides[0].doit() - sides[1].doit()
+    def less(terms: tuple[sympy.Expr, ...], multiplier: Expr, line: _Line) -> tuple[sympy.Expr, ...]:
+        taken = sympy.Integer(0)
+        for words, meaning in line.sides.items():
+            # A side of the theorem may be this one under another name, as the regret is a sum of inner products.
+            gaps = {own: same - multiplier * meaning for own, same in theorem.sides.items() if own in terms}
+            named = (own for own, gap in gaps.items() if known.plausible(Relation(gap, "==")))
+            taken += next(named, _written(multiplier) * words)
+        return _terms(sympy.Add(*terms) - taken)
 
-    left, text = read(THEOREM, claim.statement)
-    terms, unused = _terms(text), set(names)
+    left, terms, unused = theorem.relation, _terms(theorem.words), set(names)
     for name in (name for name in names[::-1] * 2 if name in unused):
         with suppress(GiveUp):
-            line, words = read(f"step {name}", claim.steps[name])
-            options = []
-            for multiplier in map(known.simplified, cancelling(left.term, line.term)):
-                rest = Relation(known.simplified(left.term - multiplier * line.term), left.sign)
-                new = _terms(sympy.Add(*terms) - _written(multiplier) * words)
-                is_allowed = line.sign == "==" or (left.sign != "==" and known.evident(multiplier))
+            line, options = _read(attempt, f"step {name}", claim.steps[name]), []
+            # Of an identity of plain algebra only the words are left, so one of its sides is to cancel.
+            cancels = line.relation.term if line.relation.term != 0 else [*line.sides.values()][-1]
+            for multiplier in map(known.simplified, cancelling(left.term, cancels)):
+                rest = Relation(known.simplified(left.term - multiplier * line.relation.term), left.sign)
+                new = less(terms, multiplier, line)
+                is_allowed = line.relation.sign == "==" or (left.sign != "==" and known.evident(multiplier))
                 if is_allowed and known.plausible(rest) and len(new) <= len(terms) + 1 and not set(terms) <= set(new):
                     options.append((rest, new))
             if options:

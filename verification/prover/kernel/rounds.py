@@ -93,7 +93,8 @@ class Unrolled:
         states = [node for node in program.operations if node in program.states]
         state = rounds.first_state(states, given)
         for t in range(1, sizes.get("T", 0) + 1):
-            self.frames.append(frame := rounds.in_round(given, program.tape.constant(t), state, f"({t})"))
+            frame = rounds.in_round(given, program.tape.constant(t), state, f"({t})")
+            self.frames += [frame]
             hypotheses += rounds.lines(of_stage(facts, ROUND), frame)
             goals += rounds.lines(of_stage(goal, ROUND), frame)
             state = rounds.next_state(states, frame)
