@@ -13,7 +13,7 @@ from regretcheck.verification.prover.kernel.expressions import (
     value,
 )
 from regretcheck.verification.prover.kernel.lemmas import Lemma
-from regretcheck.verification.prover.kernel.rounds import Unrolled
+from regretcheck.verification.prover.kernel.rounds import Unrolled, every_choice
 from regretcheck.verification.prover.kernel.statements import KNOWN, Relation
 from regretcheck.verification.prover.tactics.settling import settle
 from regretcheck.verification.tracing.programs import traced
@@ -81,6 +81,10 @@ def test_a_proof_of_a_false_claim_is_rejected(data, why):
 def test_a_few_sizes_do_not_stand_for_all():
     with pytest.raises(GiveUp, match="more sizes"):
         check(Claim("x >= 0", where={"x": Reals("d")}), {"reading": proofs.AT_EACH_SIZE, "cases": []})
+
+
+def test_a_size_with_no_bound_has_no_list_of_choices():
+    assert every_choice(Claim("x >= 0", where={"x": Reals("d")})) is None
 
 
 def test_rounds_are_not_unrolled_without_a_horizon():
