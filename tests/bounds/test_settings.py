@@ -28,7 +28,7 @@ def test_the_losses_have_one_entry_for_each_expert(losses):
         learner=exponential_weights,
         where={"eta": Positive()},
     )
-    assert claim.input_shapes({"T": 5, "N": 3})["z"] == (5, 3) and check(claim, effort="quick").verdict == "proved"
+    assert claim.input_shapes({"T": 5, "N": 3})["z"] == (5, 3) and check(claim, effort="quick").ok
 
 
 def test_an_update_with_too_few_parameters_is_told_what_it_gets():
