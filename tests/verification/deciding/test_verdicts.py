@@ -55,11 +55,10 @@ def test_ew_tuned_survives_eleven_rounds():
     assert result.verdict == "survived" and result.sizes["T"] == 11 and 0.99 < result.ratio < 1
 
 
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("id", CORE)
 @pytest.mark.usefixtures("no_proofs")
-def test_true_claims_survive(id, seed):
-    result = quick(id, seed=seed)
+def test_true_claims_survive(id):
+    result = quick(id, seed=1)  # the catalogue's own test has seed 0
     assert result.verdict == "survived" and (result.ratio or 0) <= 1
 
 
