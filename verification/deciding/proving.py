@@ -78,7 +78,9 @@ def prove_then_search(claim: Claim, *, seed: int, budget: float | None) -> Outco
         # The statement may be true of a learner that plays where it must not, or of no run. Only a search shows that.
         effort = "default" if _has_a_domain_to_keep(claim) else "quick"
         watched = decide(claim, seed=seed, effort=effort, budget=for_search)
-        if watched.verdict == Verdict.UNDECIDED and (not watched.evidence or watched.evidence.finding.status in _IDLE):
+        is_idle = not watched.evidence or watched.evidence.finding.status in _IDLE
+        # A counterexample ran the code at a real size, so it outranks a proof about the code at an open one.
+        if watched.verdict == Verdict.REFUTED or (watched.verdict == Verdict.UNDECIDED and is_idle):
             outcome = watched
     return replace(outcome, seconds=time.monotonic() - started)
 

@@ -65,6 +65,11 @@ def test_a_rounded_constant_is_not_taken_for_exact():
     assert attempted(claim.replace(where={"y": lambda x: jnp.sqrt(2.0) * x})).verdict == "proved"
 
 
+def test_a_counterexample_outranks_a_proof_about_code_that_tells_an_open_size():
+    where = {"x": Reals("d"), "y": lambda x: 1.0 if type(x.shape[0]) is int else 0.0}
+    assert prove(Claim("y <= sum_i(x^2)", where=where)).verdict == "refuted"
+
+
 DESCENT = Claim(
     "regret <= D^2/(2 eta) + eta G^2 T/2",
     setting=OnlineLinear(domain=Box("-D/2", "D/2", 1), gradients=Box("-G", "G", 1)),
