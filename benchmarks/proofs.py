@@ -40,7 +40,7 @@ def proved(id):
     started, claim = time.process_time(), catalogue(id)
     outcome, _ = attempt(claim, CHECK_WORK["default"])
     seconds = time.process_time() - started
-    has_hints = claim.steps or claim.potential is not None or claim.invariants
+    has_hints = claim.steps or claim.is_argued()
     bare = claim.replace(steps={}, potential=None, invariant=())
     unaided = attempt(bare, CHECK_WORK["default"])[0] if has_hints and outcome.verdict == "proved" else outcome
     return id, outcome.verdict == "proved", unaided.verdict == "proved", seconds, outcome.reason

@@ -240,6 +240,10 @@ class Claim:
         lines = [self.statement, *(link for chain in self.hypotheses.values() for link in chain)]
         return lines + [line for line in self.steps.values() if steps and isinstance(line, Relation)]
 
+    def is_argued(self) -> bool:
+        """Whether it comes with a potential or an invariant."""
+        return self.potential is not None or bool(self.invariants)
+
     def argued_by(self) -> list[str]:
         """The names in the potential and the invariants."""
         of_potential = [] if self.potential is None else mentions(self.potential, self.definitions)

@@ -61,7 +61,7 @@ def sum_of_steps(claim: Claim, steps: Sequence[Outcome]) -> Total | None:
 
 @exclusively()
 def prove_then_search(claim: Claim, *, seed: int, budget: float | None) -> Outcome:
-    started, argued = time.monotonic(), claim.potential is not None or bool(claim.invariants)
+    started, argued = time.monotonic(), claim.is_argued()
     if argued and "T" not in claim.reached():
         raise InputError("a potential or an invariant needs a claim with rounds")
     if argued and boxed_plays(claim):

@@ -85,22 +85,17 @@ def prove(claim: Claim, work: Budget, seed: int = 0, *, partly: bool = True) -> 
     """Proved, refuted, undefined somewhere, or else `survived` before any search, perhaps with partial proofs."""
     if boxed_plays(claim):
         return Outcome(claim, Verdict.SURVIVED, "the learner is a black box")
-    few, general = every_choice(claim), Outcome(claim, Verdict.SURVIVED, "the effort ran out")
+    few = every_choice(claim)
     if few is not None and not claim.size_ranges():
         return _size_by_size(claim, few, work, seed)
-    try:
-        with work.portion(GENERAL_SHARE if few or partly else 1):
-            general = _at_every_size(claim, work, seed)
-    except Exhausted:
-        return general
+    with work.portion(GENERAL_SHARE if few or partly else 1):
+        general = _at_every_size(claim, work, seed)
     if general.verdict == Verdict.PROVED or not (few or partly):
         return general
     found = _size_by_size(claim, few, work, seed)
     is_open = found.verdict == Verdict.SURVIVED and not few
-    is_argued = claim.potential is not None or bool(claim.invariants)  # then it helps to know where that breaks
-    return (
-        replace(found, reason=general.reason) if is_open or (is_argued and found.verdict == Verdict.REFUTED) else found
-    )
+    is_misargued = found.verdict == Verdict.REFUTED and claim.is_argued()  # it helps to know where the argument breaks
+    return replace(found, reason=general.reason) if is_open or is_misargued else found
 
 
 def _at_every_size(claim: Claim, work: Budget, seed: int) -> Outcome:
